@@ -3,7 +3,7 @@
 //! CI checks that the linker has then left the other hashes out of this program.
 
 use abreast::Algorithm::Sha256;
-use abreast::{Engine, Error, Hasher, Hmac, Pool, Prefix};
+use abreast::{Chain, Engine, Error, Hasher, Hmac, Merkle, Pool, Prefix, Xof};
 
 fn main() -> Result<(), Error> {
     let text = std::env::args().nth(1).unwrap_or_default();
@@ -22,6 +22,11 @@ fn main() -> Result<(), Error> {
     assert!(abreast::merkle_layers(Sha256, &digest)?.is_empty());
     assert_ne!(abreast::merkle_tree_hash(Sha256, one), digest);
 
+    assert_eq!(Merkle::padded(Sha256).tree(&[digest])?.root(), digest);
+    assert_eq!(abreast::hash_each(Sha256, one).count(), 1);
+    assert_eq!(Hasher::restore(Sha256, &Hasher::new(Sha256).save()?)?.position(), 0);
+    Chain::new(Sha256).hash_many_into(one, &[3], &mut out)?;
+
     let tag = abreast::hmac(Sha256, &text, "");
     assert!(Hmac::new(Sha256, &text).verify(tag));
     assert_eq!(abreast::hmac_many(Sha256, one, &[""])?, [tag]);
@@ -32,6 +37,7 @@ fn main() -> Result<(), Error> {
 
     // These are for other algorithms.
     assert!(Hasher::with_key(Sha256, &text).is_err());
+    assert!(Xof::new(Sha256, &text).is_err());
     assert!(abreast::xof_into(Sha256, &text, &mut out).is_err());
     assert!(abreast::xof_many_into(Sha256, one, out.len(), &mut out).is_err());
 

@@ -1,9 +1,8 @@
 //! Backends: ceilings on the instructions that kernels may use.
 
-use std::fmt;
-use std::str::FromStr;
-
-use once_cell::race::OnceRef;
+use core::fmt;
+use core::str::FromStr;
+use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use crate::Error;
 
@@ -32,13 +31,16 @@ pub enum Backend {
     Avx512,
     /// 64-bit Arm, 128 bits.
     Neon,
+    /// WebAssembly, 128 bits. It is there if the build enables the target feature `simd128`.
+    Simd128,
 }
 
 impl Backend {
     /// Every backend, whether or not this CPU has it.
     pub const ALL: &'static [Self] =
-        &[Self::Portable, Self::Sse2, Self::Avx2, Self::Avx512, Self::Neon];
-    pub(crate) const COUNT: usize = Self::ALL.len();
+        &[Self::Portable, Self::Sse2, Self::Avx2, Self::Avx512, Self::Neon, Self::Simd128];
+    /// How many backends this target can have.
+    pub(crate) const LEVELS: usize = if cfg!(x86) { 4 } else { 2 };
 
     /// The backends that this CPU has, from the lowest to the best.
     pub fn available() -> impl Iterator<Item = Self> {
@@ -46,11 +48,15 @@ impl Backend {
     }
 
     /// The best backend that this CPU has.
-    #[inline]
+    // Inlined, this makes `Algorithm::into` too large to be inlined itself where a call seems rare. The
+    // algorithm is then no constant there, and the program links other hashes.
+    #[inline(never)]
     pub fn best() -> Self {
-        static BEST: OnceRef<'static, Backend> = OnceRef::new();
-        *BEST.get_or_init(|| {
-            Self::ALL.iter().rfind(|backend| backend.is_available()).unwrap_or(&Self::Portable)
+        static BEST: AtomicU8 = AtomicU8::new(u8::MAX);
+        Self::ALL.get(usize::from(BEST.load(Relaxed))).copied().unwrap_or_else(|| {
+            let best = Self::available().last().unwrap_or(Self::Portable);
+            BEST.store(best as u8, Relaxed);
+            best
         })
     }
 
@@ -60,14 +66,16 @@ impl Backend {
         use abreast_lanes::*;
         match self {
             Self::Portable => true,
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(x86)]
             Self::Sse2 => x86::Sse2::detect().is_some(),
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(x86)]
             Self::Avx2 => x86::Avx2::detect().is_some(),
-            #[cfg(target_arch = "x86_64")]
+            #[cfg(x86)]
             Self::Avx512 => x86::Avx512::detect().is_some(),
-            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            #[cfg(arm)]
             Self::Neon => arm::Neon::detect().is_some(),
+            #[cfg(wasm)]
+            Self::Simd128 => true,
             _ => false,
         }
     }
@@ -80,7 +88,14 @@ impl Backend {
             Self::Avx2 => "avx2",
             Self::Avx512 => "avx512",
             Self::Neon => "neon",
+            Self::Simd128 => "simd128",
         }
+    }
+
+    /// Its place among the backends of its architecture.
+    #[inline]
+    pub(crate) fn level(self) -> usize {
+        (self as usize).min(Self::LEVELS - 1)
     }
 
     /// Whether `other`, a backend of the same architecture, is at or below this one.
@@ -100,6 +115,6 @@ impl FromStr for Backend {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let known = Self::ALL.iter().find(|backend| backend.name().eq_ignore_ascii_case(name));
-        known.copied().ok_or_else(|| Error::UnknownBackend { name: name.to_owned() })
+        known.copied().ok_or_else(|| Error::UnknownBackend { name: crate::error::kept(name) })
     }
 }

@@ -5,15 +5,16 @@
 //! algorithm is usually a constant. The other hashes are then never referred to, and the linker drops
 //! them.
 
-use std::num::NonZeroUsize;
-use std::{fmt, ptr};
+#![cfg_attr(not(feature = "std"), allow(unused_variables, reason = "nothing is timed"))]
+
+use core::{fmt, ptr};
 
 use abreast_lanes::Line;
 
-use crate::choice::{Choices, Plan};
+use crate::choice::{Choices, Plan, fastest_that_iterates};
 use crate::framing::Framing;
 use crate::hashes::Family;
-use crate::kernel::Kernel;
+use crate::kernel::{IterateFn, Kernel, Loops};
 use crate::scheduler::Batch;
 use crate::{Algorithm, Backend, Error};
 
@@ -110,7 +111,8 @@ impl Engine {
     /// Keeps to the fixed preference among kernels, which depends on the CPU's features alone. This
     /// engine then never reads a clock, and makes the same choices in every run.
     ///
-    /// `ABREAST_TIMING=off` in the environment does the same for a whole process.
+    /// `ABREAST_TIMING=off` in the environment does the same for a whole process, and so does a build
+    /// without the feature `std`.
     ///
     /// ```
     /// use abreast::{Algorithm, Engine};
@@ -128,8 +130,10 @@ impl Engine {
     ///
     /// Threads start with each call, and only for a batch large enough to repay them. One that
     /// cannot be created is done without.
+    #[cfg(feature = "std")]
     #[must_use]
-    pub fn with_threads(self, threads: NonZeroUsize) -> Self {
+    pub fn with_threads(self, threads: core::num::NonZeroUsize) -> Self {
+        crate::threads::link();
         Self { threads: threads.get().try_into().unwrap_or(u16::MAX), ..self }
     }
 
@@ -141,9 +145,10 @@ impl Engine {
     /// `sse2+scalar`, need the Cargo feature `all-kernels`.
     pub fn with_kernel(self, name: &str) -> Result<Self, Error> {
         match self.kernels().find(|kernel| kernel.name() == name) {
-            None => {
-                Err(Error::UnavailableKernel { algorithm: self.algorithm, name: name.to_owned() })
-            }
+            None => Err(Error::UnavailableKernel {
+                algorithm: self.algorithm,
+                name: crate::error::kept(name),
+            }),
             kernel => Ok(Self { kernel, ..self }),
         }
     }
@@ -184,12 +189,24 @@ impl Engine {
         self.plan().kernel(messages)
     }
 
+    /// How many messages reach full speed if they are too long for the CPU's caches. That may be
+    /// fewer than the lanes of the widest kernel.
+    pub fn lanes_from_memory(self) -> usize {
+        self.plan().lanes_from_memory()
+    }
+
+    pub(crate) fn on_one_thread(self) -> Self {
+        Self { threads: 1, ..self }
+    }
+
+    #[inline]
     pub(crate) fn threads(self) -> usize {
         self.threads.into()
     }
 
     /// A batch whose messages carry on from `starts`, which is one state for all or one for each.
     /// `done` is the number of bytes that have been compressed into those states.
+    #[inline]
     pub(crate) fn batch(self, starts: &[Line], done: u64) -> Batch<'_> {
         Batch { plan: self.plan(), family: self.family, starts, done, head: &[] }
     }
@@ -220,33 +237,57 @@ impl Engine {
         if let Some(kernel) = self.kernel {
             return kernel;
         }
-        let choices = self.choices();
+        #[cfg(feature = "std")]
         if self.timing {
-            choices.alone.expect_work(len, self.kernels());
-            if let Some(costs) = choices.alone.costs() {
-                return costs.fastest[0];
+            let (timing, all) = (&self.choices().alone, self.family.kernels);
+            timing.expect_work(len, all, self.kernels());
+            if let Some(table) = timing.table() {
+                return Plan::Fastest(table, all).kernel(1);
             }
         }
-        choices.fixed_single(self.kernels())
+        self.fixed_plan().kernel(1)
     }
 
     #[inline]
-    pub(crate) fn plan(self) -> Plan<'static> {
+    pub(crate) fn plan(self) -> Plan {
         if let Some(kernel) = self.kernel {
             return Plan::Only(kernel);
         }
-        match self.choices().together.costs() {
-            Some(costs) if self.timing => Plan::Fastest(costs),
-            _ => Plan::Fastest(self.choices().fixed(self.kernels())),
+        #[cfg(feature = "std")]
+        if let Some(table) = self.choices().together.table().filter(|_| self.timing) {
+            return Plan::Fastest(table, self.family.kernels);
         }
+        self.fixed_plan()
+    }
+
+    #[inline]
+    fn fixed_plan(self) -> Plan {
+        let all = self.family.kernels;
+        Plan::Fastest(self.choices().fixed(all, self.kernels()), all)
+    }
+
+    /// The kernel for `live` chains, with its loop if it has one. One that has is preferred.
+    pub(crate) fn iterating_kernel(
+        self,
+        loops: Option<&Loops>,
+        live: usize,
+    ) -> (&'static Kernel, Option<IterateFn>) {
+        let mut kernel = self.plan().kernel(live);
+        let Some(loops) = loops else { return (kernel, None) };
+        if !kernel.can_iterate && self.kernel.is_none() {
+            kernel = fastest_that_iterates(self.kernels(), live).unwrap_or(kernel);
+        }
+        let mut all = self.family.kernels.iter().zip(loops.0);
+        (kernel, all.find(|(other, _)| ptr::eq(*other, kernel)).and_then(|(_, iterate)| *iterate))
     }
 
     /// Announces that a batch of about `len` bytes is to be hashed. Once there has been enough work
     /// to repay it, this times the kernels, and later [plans](Self::plan) use the result.
     #[inline]
     pub(crate) fn expect_work(self, len: usize) {
+        #[cfg(feature = "std")]
         if self.timing && self.kernel.is_none() {
-            self.choices().together.expect_work(len, self.kernels());
+            self.choices().together.expect_work(len, self.family.kernels, self.kernels());
         }
     }
 

@@ -10,7 +10,7 @@
 
 mod short;
 
-use std::ops::RangeInclusive;
+use core::ops::RangeInclusive;
 
 use abreast_lanes::ByteOrder;
 
@@ -197,7 +197,13 @@ impl Framing {
     pub fn write_tail(self, tail: &mut [u8], [head, rest]: [&[u8]; 2], total_len: u64) {
         copy_short(tail, head);
         copy_short(&mut tail[head.len()..], rest);
-        let (rest_len, end) = (head.len() + rest.len(), tail.len());
+        self.write_end_mark(tail, head.len() + rest.len(), total_len);
+    }
+
+    /// The part of [`write_tail`](Self::write_tail) that follows the rest.
+    #[inline(always)]
+    pub const fn write_end_mark(self, tail: &mut [u8], rest_len: usize, total_len: u64) {
+        let end = tail.len();
         match self.end_mark {
             EndMark::Length { count_len, order } => {
                 tail[rest_len] = 0x80;
@@ -205,7 +211,7 @@ impl Framing {
                     ByteOrder::Little => (total_len << 3).to_le_bytes(),
                     ByteOrder::Big => (total_len << 3).to_be_bytes(),
                 };
-                tail[end - 8..].copy_from_slice(&bits);
+                tail.split_at_mut(end - 8).1.copy_from_slice(&bits);
                 if count_len > 8 {
                     tail[end - 9] = (total_len >> 61) as u8;
                 }
@@ -244,6 +250,8 @@ pub(crate) fn copy_short(to: &mut [u8], from: &[u8]) {
 
 #[cfg(test)]
 mod tests {
+    use alloc::vec::Vec;
+
     use crate::Algorithm;
 
     fn tail(algorithm: Algorithm, total_len: u64) -> Vec<u8> {

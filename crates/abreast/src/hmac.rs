@@ -3,25 +3,25 @@
 //! A key fills one block for the inner hash and one for the outer. Each is compressed once, and
 //! the messages start from the two states that result.
 
-use std::{fmt, io, iter};
+use core::{fmt, iter};
 
 use abreast_lanes::Line;
 use abreast_lanes::secret::{Wiped, wipe};
 use ctutils::CtEq;
 
-use crate::batch::packed_output;
 use crate::choice::Plan;
 use crate::framing::MAX_BLOCK_LEN;
 use crate::hasher::digest_as_streams;
-use crate::kernel::Run;
+use crate::kernel::{MAX_LANES, Run};
+use crate::list::{List, States, most};
+use crate::messages::{Layout, Slices};
 use crate::output::Output;
-use crate::scheduler::Messages;
 use crate::threads::split_among_threads;
-use crate::{Algorithm, Digest, Engine, Error, Hasher};
+use crate::{Algorithm, Digest, Engine, Error, FixedLen, Hasher, Messages};
 
 /// Messages go through both hashes this many at a time, so that the inner digests are still in the
 /// cache when the outer hash reads them.
-const WINDOW: usize = 2048;
+const WINDOW: usize = most(2048, MAX_LANES / 2);
 
 const INNER_PAD: u8 = 0x36;
 const OUTER_PAD: u8 = 0x5c;
@@ -31,7 +31,7 @@ fn write_key(engine: Engine, block: &mut [u8], key: &[u8]) {
     if key.len() <= block.len() {
         block[..key.len()].copy_from_slice(key);
     } else {
-        let mut hasher = Hasher::secret(engine);
+        let mut hasher = Hasher::new(engine).into_secret();
         hasher.update(key);
         let mut digest = hasher.end();
         block[..digest.len()].copy_from_slice(&digest);
@@ -45,17 +45,19 @@ fn add_pad(block: &mut [u8], pad: u8) {
     }
 }
 
+type Blocks = Wiped<u8, { most(0, MAX_LANES * MAX_BLOCK_LEN) }>;
+
 /// Some keys as padded blocks, and the states after those blocks. In each field, the first half is
 /// for the inner hashes and the second for the outer ones.
 pub(crate) struct Keyed {
-    blocks: Wiped<u8>,
-    states: Wiped<Line>,
+    blocks: Blocks,
+    states: States,
 }
 
 impl Keyed {
     pub fn new<'k>(engine: Engine, keys: impl ExactSizeIterator<Item = &'k [u8]>) -> Self {
         let (count, block_len) = (keys.len(), engine.framing().block_len());
-        let mut blocks = Wiped::<u8>::new(2 * count * block_len);
+        let mut blocks = Blocks::new(2 * count * block_len);
         let (inner, outer) = blocks.split_at_mut(count * block_len);
         for (block, key) in inner.chunks_exact_mut(block_len).zip(keys) {
             write_key(engine, block, key);
@@ -64,10 +66,11 @@ impl Keyed {
             (*inner, *outer) = (*inner ^ INNER_PAD, *inner ^ OUTER_PAD);
         }
 
-        let mut states = Wiped::new(2 * count * engine.family().state_lines);
-        let rows: Vec<_> = blocks.chunks_exact(block_len).collect();
+        let mut states = States::new(2 * count * engine.family().state_lines);
+        let rows: List<_> = blocks.chunks_exact(block_len).collect();
         let plan = if count == 1 { Plan::Only(engine.single_kernel(0)) } else { engine.plan() };
         plan.run(&mut states, Some(engine.initial_state()), &[Run::new(&rows, block_len)], None);
+        drop(rows);
         Self { blocks, states }
     }
 
@@ -83,7 +86,7 @@ impl Keyed {
     fn inner_hasher(&self, engine: Engine, index: usize) -> Hasher {
         let block_len = engine.framing().block_len();
         let start = (index * block_len).min(self.blocks.len() / 2 - block_len);
-        let mut hasher = Hasher::secret(engine);
+        let mut hasher = Hasher::new(engine).into_secret();
         hasher.update(&self.blocks[start..][..block_len]);
         hasher
     }
@@ -92,17 +95,19 @@ impl Keyed {
     pub fn authenticate(
         &self,
         engine: Engine,
-        message: &dyn Messages<'_>,
+        message: &dyn Layout,
         first: usize,
         mut output: Output<'_>,
     ) {
         let (done, len) = (engine.framing().block_len() as u64, engine.digest_len());
-        let mut inner = Wiped::new(output.count() * len);
+        let mut inner =
+            Wiped::<u8, { most(0, WINDOW * size_of::<Line>()) }>::new(output.count() * len);
         let mut between = Output { bytes: &mut inner, stride: len, digest_len: len };
-        let left_out = engine.batch(self.inner(), done).digest(message, first, &mut between);
         let stream = |place| (self.inner_hasher(engine, place), message.get(first + place));
-        digest_as_streams(engine, &left_out, &stream, &mut between);
-        engine.batch(self.outer(), done).digest_fixed(&inner, len, &mut output);
+        engine.batch(self.inner(), done).digest(message, first, &mut between, &|places, output| {
+            digest_as_streams(engine, places, &stream, output);
+        });
+        engine.batch(self.outer(), done).digest_fixed(FixedLen { data: &inner, len }, &mut output);
     }
 }
 
@@ -123,7 +128,7 @@ pub fn hmac(
     hmac.finalize()
 }
 
-/// Authenticates a message that arrives in pieces. It is also an [`io::Write`] that never fails.
+/// Authenticates a message that arrives in pieces. With `std`, it is also an `io::Write` that never fails.
 ///
 /// The keyed state is wiped on drop and stays out of `Debug`. Clone a new `Hmac` to use its key
 /// again. Whirlpool's `table` kernel, which is its only one without AVX2, is not constant-time.
@@ -151,7 +156,10 @@ impl Hmac {
     }
 
     fn keyed(engine: Engine, key: &[u8]) -> Self {
-        let mut hmac = Self { inner: Hasher::secret(engine), outer: Hasher::secret(engine) };
+        let mut hmac = Self {
+            inner: Hasher::new(engine).into_secret(),
+            outer: Hasher::new(engine).into_secret(),
+        };
         let block = &mut [0; MAX_BLOCK_LEN][..engine.framing().block_len()];
         write_key(engine, block, key);
         add_pad(block, INNER_PAD);
@@ -197,12 +205,13 @@ fn is_tag(mac: &[u8], tag: &[u8]) -> bool {
     mac.len() == tag.len() && mac.ct_eq(tag).to_bool()
 }
 
-impl io::Write for Hmac {
-    fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
+#[cfg(feature = "std")]
+impl std::io::Write for Hmac {
+    fn write(&mut self, piece: &[u8]) -> std::io::Result<usize> {
         self.inner.write(piece)
     }
 
-    fn flush(&mut self) -> io::Result<()> {
+    fn flush(&mut self) -> std::io::Result<()> {
         Ok(())
     }
 }
@@ -225,44 +234,34 @@ impl fmt::Debug for Hmac {
 ///
 /// # Errors
 /// For any other number of keys.
+#[cfg(feature = "alloc")]
 #[inline(always)]
-pub fn hmac_many<K: AsRef<[u8]> + Sync, M: AsRef<[u8]> + Sync>(
+pub fn hmac_many<K: AsRef<[u8]> + Sync, M: ?Sized>(
     algorithm: impl Into<Engine>,
     keys: &[K],
-    messages: &[M],
-) -> Result<Vec<Digest>, Error> {
-    let engine = algorithm.into();
-    check_key_count(keys.len(), messages.len())?;
-    Ok(Digest::collect(engine.digest_len(), messages.len(), |output| {
-        authenticate_all(
-            engine,
-            (keys.len(), &|index: usize| keys[index].as_ref()),
-            &|index: usize| messages[index].as_ref(),
-            output,
-        );
-    }))
+    messages: impl Messages<M>,
+) -> Result<alloc::vec::Vec<Digest>, Error> {
+    let (engine, messages) = (algorithm.into(), messages.layout());
+    check_key_count(keys.len(), messages.count())?;
+    let fill = |output: Output<'_>| authenticate_all(engine, &Slices(keys), &messages, output);
+    Ok(Digest::collect(engine.digest_len(), messages.count(), fill))
 }
 
-/// Like [`hmac_many`], but writes the MACs back to back into `macs`.
+/// Writes the HMACs of many messages back to back into `macs`. `keys` has one key for all, or one for each.
 ///
 /// # Errors
-/// As [`hmac_many`], and unless `macs` has exactly one digest's length per message.
+/// For any other number of keys, and unless `macs` has exactly one digest's length per message.
 #[inline(always)]
-pub fn hmac_many_into<K: AsRef<[u8]> + Sync, M: AsRef<[u8]> + Sync>(
+pub fn hmac_many_into<K: AsRef<[u8]> + Sync, M: ?Sized>(
     algorithm: impl Into<Engine>,
     keys: &[K],
-    messages: &[M],
+    messages: impl Messages<M>,
     macs: &mut [u8],
 ) -> Result<(), Error> {
-    let engine = algorithm.into();
-    check_key_count(keys.len(), messages.len())?;
-    let output = packed_output(engine, messages.len(), macs)?;
-    authenticate_all(
-        engine,
-        (keys.len(), &|index: usize| keys[index].as_ref()),
-        &|index: usize| messages[index].as_ref(),
-        output,
-    );
+    let (engine, messages) = (algorithm.into(), messages.layout());
+    check_key_count(keys.len(), messages.count())?;
+    let output = Output::packed(macs, messages.count(), engine.digest_len())?;
+    authenticate_all(engine, &Slices(keys), &messages, output);
     Ok(())
 }
 
@@ -278,21 +277,23 @@ pub fn hmac_many_into<K: AsRef<[u8]> + Sync, M: AsRef<[u8]> + Sync>(
 ///
 /// # Errors
 /// As [`hmac_many`], and unless there is one tag per message.
+#[cfg(feature = "alloc")]
 #[inline(always)]
-pub fn hmac_verify_many<K: AsRef<[u8]> + Sync, M: AsRef<[u8]> + Sync, T: AsRef<[u8]>>(
+pub fn hmac_verify_many<K: AsRef<[u8]> + Sync, M: ?Sized, T: AsRef<[u8]>>(
     algorithm: impl Into<Engine>,
     keys: &[K],
-    messages: &[M],
+    messages: impl Messages<M>,
     tags: &[T],
-) -> Result<Vec<bool>, Error> {
-    let engine = algorithm.into();
-    if tags.len() != messages.len() {
-        return Err(Error::TagCount { expected: messages.len(), actual: tags.len() });
+) -> Result<alloc::vec::Vec<bool>, Error> {
+    let (engine, messages) = (algorithm.into(), messages.layout());
+    let (count, len) = (messages.count(), engine.digest_len());
+    if tags.len() != count {
+        return Err(Error::TagCount { expected: count, actual: tags.len() });
     }
-    let len = engine.digest_len();
+    check_key_count(keys.len(), count)?;
     // The MACs are wiped, because the right MAC of a forged message is just what a forger wants.
-    let mut macs = Wiped::new(messages.len() * len);
-    hmac_many_into(engine, keys, messages, &mut macs)?;
+    let mut macs = Wiped::<u8>::new(count * len);
+    authenticate_all(engine, &Slices(keys), &messages, Output::packed(&mut macs, count, len)?);
     Ok(macs.chunks_exact(len).zip(tags).map(|(mac, tag)| is_tag(mac, tag.as_ref())).collect())
 }
 
@@ -303,14 +304,9 @@ fn check_key_count(keys: usize, messages: usize) -> Result<(), Error> {
     Ok(())
 }
 
-fn authenticate_all(
-    engine: Engine,
-    (key_count, key): (usize, &dyn Messages<'_>),
-    message: &dyn Messages<'_>,
-    output: Output<'_>,
-) {
+fn authenticate_all(engine: Engine, key: &dyn Layout, message: &dyn Layout, output: Output<'_>) {
     let common =
-        if key_count == 1 { Some(Keyed::new(engine, iter::once(key.get(0)))) } else { None };
+        if key.count() == 1 { Some(Keyed::new(engine, iter::once(key.get(0)))) } else { None };
     split_among_threads(
         engine,
         output,

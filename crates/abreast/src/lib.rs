@@ -13,13 +13,15 @@
 //! |---|---|
 //! | one message | [`hash`], or a [`Hasher`] for its pieces |
 //! | many messages in memory | [`hash_many`], [`hash_many_into`] |
-//! | messages back to back in one buffer | [`hash_fixed_into`], [`hash_offsets_into`] |
+//! | messages back to back in one buffer | the same with [`FixedLen`] or [`AtOffsets`]; for short, [`hash_fixed_into`] and [`hash_offsets_into`] |
+//! | an iterator of messages | [`hash_each`] |
 //! | messages that all start alike | a [`Prefix`] |
-//! | many open streams | a [`Pool`] |
-//! | the leaves of a tree | [`merkle_root`], [`merkle_layers`], [`merkle_tree_hash`] |
-//! | a key | [`hmac()`], [`Hmac`], [`hmac_many`], [`hmac_verify_many`]; for BLAKE2, [`Hasher::with_key`] |
+//! | messages to hash again and again; double SHA-256, HASH160 | a [`Chain`] |
+//! | many open streams | a [`Pool`], or [`Hasher::update_many`] |
+//! | the leaves of a tree | [`Merkle`] for proofs; [`merkle_root`], [`merkle_layers`], [`merkle_tree_hash`] |
+//! | a key | [`hmac()`], [`Hmac`], [`hmac_many`], [`hmac_verify_many`]; for BLAKE2 and BLAKE3, [`Hasher::with_key`] |
 //! | passwords | [`pbkdf2_into`], [`pbkdf2_many_into`] |
-//! | a length of output in mind | [`Engine::with_digest_len`]; for SHAKE, [`xof_into`], [`xof_many_into`] |
+//! | a length of output in mind | [`Engine::with_digest_len`]; for SHAKE, [`Xof`], [`xof_into`], [`xof_many_into`] |
 //!
 //! One message is a chain of dependent steps and runs about as fast as in any good library. The
 //! gain comes with many messages in one call.
@@ -41,6 +43,8 @@
 //!
 //! | feature | default | adds |
 //! |---|---|---|
+//! | `std` | on | [`Pool`], threads, `io::Write`, timing, and detecting an Arm CPU; it includes `alloc` |
+//! | `alloc` | on | all that returns a `Vec`. Without it nothing needs an allocator |
 //! | `sha3` | on | SHA-3, Keccak-256 and SHAKE |
 //! | `blake2` | on | BLAKE2b and BLAKE2s |
 //! | `blake3` | on | BLAKE3 |
@@ -50,10 +54,10 @@
 //! Turning a hash off shortens the build. It is not needed for a small program: an optimised build
 //! links only the hashes that it names, provided that the compiler can see which those are. Pass a
 //! constant such as `Algorithm::Sha256`, or an [`Engine`] made from one. An `Algorithm` that is known
-//! only at run time links them all. For PBKDF2, make the engine in the function that calls it.
+//! only at run time links them all. For PBKDF2 and chains, make the engine in the function that calls it.
 //!
-//! On x86-64, [`hash_many`] with SHA-256 adds about 400 KB to a stripped program, and with all the
-//! hashes about 1.7 MB. An optimised build of the crate takes about a minute of CPU time.
+//! On x86-64, [`hash_many`] with SHA-256 adds about 380 KB to a stripped program, most of it kernels
+//! for different CPUs. An optimised build of the crate takes about 25 s on two cores of a Zen 5.
 //!
 //! # Debug builds
 //!
@@ -68,18 +72,32 @@
 //!
 //! Leaving out the kernels' debug information halves the time that this takes to build.
 
+#![cfg_attr(not(test), no_std)]
 #![forbid(unsafe_code)]
 // The engine keeps its support for the families and kernels that are left out.
 #![cfg_attr(
-    not(all(feature = "sha3", feature = "blake2", feature = "blake3", feature = "all-kernels")),
+    not(all(
+        feature = "std",
+        feature = "sha3",
+        feature = "blake2",
+        feature = "blake3",
+        feature = "all-kernels"
+    )),
     allow(dead_code)
 )]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
 
 mod algorithm;
 mod backend;
 mod batch;
+mod chain;
 mod choice;
 mod digest;
+mod each;
 mod engine;
 mod error;
 mod framing;
@@ -87,9 +105,12 @@ mod hasher;
 mod hashes;
 mod hmac;
 mod kernel;
+mod list;
 mod merkle;
+mod messages;
 mod output;
 mod pbkdf2;
+#[cfg(feature = "std")]
 mod pool;
 mod prefix;
 #[cfg(feature = "digest")]
@@ -102,15 +123,25 @@ mod xof;
 
 pub use algorithm::Algorithm;
 pub use backend::Backend;
-pub use batch::{hash_fixed_into, hash_many, hash_many_into, hash_offsets_into};
+pub use batch::{hash_fixed_into, hash_many_into, hash_offsets_into};
+pub use chain::Chain;
 pub use digest::Digest;
+pub use each::hash_each;
 pub use engine::Engine;
 pub use error::Error;
 pub use hasher::{Hasher, hash};
-pub use hmac::{Hmac, hmac, hmac_many, hmac_many_into, hmac_verify_many};
+pub use hmac::{Hmac, hmac, hmac_many_into};
 pub use kernel::Kernel;
-pub use merkle::{merkle_layers, merkle_root, merkle_tree_hash};
+pub use merkle::Merkle;
+pub use messages::{AtOffsets, FixedLen, Messages};
 pub use pbkdf2::{pbkdf2_into, pbkdf2_many_into, pbkdf2_many_until};
+#[cfg(feature = "std")]
 pub use pool::{Pool, Stream};
 pub use prefix::Prefix;
-pub use xof::{xof_into, xof_many_into};
+pub use xof::{Xof, xof_into, xof_many_into};
+#[cfg(feature = "alloc")]
+pub use {
+    batch::hash_many,
+    hmac::{hmac_many, hmac_verify_many},
+    merkle::{MerkleTree, merkle_layers, merkle_root, merkle_tree_hash},
+};

@@ -13,11 +13,17 @@ pub(crate) struct Output<'a> {
 
 impl<'a> Output<'a> {
     /// `count` results of `len` bytes, back to back.
+    #[inline]
     pub fn packed(bytes: &'a mut [u8], count: usize, len: usize) -> Result<Self, Error> {
         match count.saturating_mul(len) {
             expected if expected == bytes.len() => Ok(Self { bytes, stride: len, digest_len: len }),
             expected => Err(Error::OutputLength { expected, actual: bytes.len() }),
         }
+    }
+
+    /// A digest at the start of each line.
+    pub fn in_lines(lines: &'a mut [Line], digest_len: usize) -> Self {
+        Self { bytes: lines.as_flattened_mut(), stride: size_of::<Line>(), digest_len }
     }
 
     /// Takes the first `count` places, or all that are left.
@@ -32,8 +38,8 @@ impl<'a> Output<'a> {
     }
 
     /// [`put_all`](Self::put_all) for places in rising order, which are often neighbours.
-    #[inline(always)]
-    pub fn put_rising(&mut self, places: &[usize], states: &[Line], lines: usize) {
+    #[inline(never)]
+    pub fn outlined_put_rising(&mut self, places: &[usize], states: &[Line], lines: usize) {
         debug_assert!(places.is_sorted());
         let (first, count) = (places[0], places.len());
         match self.stride {
@@ -120,6 +126,7 @@ impl<'a> Output<'a> {
         self.bytes[place * self.stride..][..self.digest_len].copy_from_slice(digest);
     }
 
+    #[inline]
     pub fn count(&self) -> usize {
         self.bytes.len() / self.stride
     }

@@ -3,16 +3,15 @@
 //! A derived key is made of blocks of one digest's length. Each is an independent chain of
 //! iterations, so each block of each key takes a lane of its own.
 
-use std::ptr;
-
 use abreast_lanes::secret::Wiped;
 
 use crate::hmac::Keyed;
-use crate::kernel::{Chains, DigestFrame, IterateFn, Kernel, Line, Loops};
+use crate::kernel::{Chains, DigestFrame, IterateFn, Kernel, Line, Loops, MAX_LANES};
+use crate::list::{List, most};
+use crate::messages::{Layout, Slices};
 use crate::output::Output;
-use crate::scheduler::Messages;
 use crate::threads::split_among_threads;
-use crate::{Engine, Error};
+use crate::{Engine, Error, Hmac};
 
 /// The iterations between two calls of `should_stop`. They take a few milliseconds at most.
 const ITERATIONS_AT_ONCE: u32 = 1024;
@@ -80,6 +79,7 @@ pub fn pbkdf2_many_until<P: AsRef<[u8]> + Sync, S: AsRef<[u8]> + Sync>(
     keys: &mut [u8],
     should_stop: &(dyn Fn() -> bool + Sync),
 ) -> Result<(), Error> {
+    let loops = engine.algorithm().loops();
     if salts.len() != 1 && salts.len() != passwords.len() {
         return Err(Error::SaltCount { expected: passwords.len(), actual: salts.len() });
     }
@@ -91,19 +91,11 @@ pub fn pbkdf2_many_until<P: AsRef<[u8]> + Sync, S: AsRef<[u8]> + Sync>(
         return Err(Error::NoIterations);
     }
     let output = Output::packed(keys, passwords.len(), key_len)?;
-    let password = |index: usize| passwords[index].as_ref();
-    let salt = |index: usize| salts[index.min(salts.len() - 1)].as_ref();
-    derive_all(
-        engine,
-        engine.algorithm().loops(),
-        &password,
-        &salt,
-        iterations,
-        output,
-        should_stop,
-    );
+    derive_all(engine, loops, &Slices(passwords), &Slices(salts), iterations, output, should_stop);
     Ok(())
 }
+
+type Lines = Wiped<Line, { most(0, MAX_LANES) }>;
 
 /// One digest's length of a derived key: the block `T_i` of the RFC.
 struct KeyBlock<'a> {
@@ -117,8 +109,8 @@ struct KeyBlock<'a> {
 fn derive_all(
     engine: Engine,
     loops: Option<&Loops>,
-    password: &dyn Messages<'_>,
-    salt: &dyn Messages<'_>,
+    password: &dyn Layout,
+    salt: &dyn Layout,
     iterations: u32,
     output: Output<'_>,
     should_stop: &(dyn Fn() -> bool + Sync),
@@ -138,81 +130,70 @@ fn derive_all(
                 })
             });
         while left > 0 && !should_stop() {
-            let kernel = engine.plan().iterating_kernel(left);
-            let group: Vec<KeyBlock<'_>> = blocks.by_ref().take(kernel.lanes()).collect();
+            let (kernel, iterate) = engine.iterating_kernel(loops, left);
+            // Each block has two keyed states, which have to fit one list.
+            let most_blocks = kernel.lanes().min(MAX_LANES / 2);
+            let group: List<KeyBlock<'_>> = blocks.by_ref().take(most_blocks).collect();
             left -= group.len();
-            let iterate = loops.and_then(|loops| loop_of(engine, loops, kernel));
             derive_group(engine, (kernel, iterate), password, salt, iterations, group, should_stop);
         }
     });
 }
 
-fn loop_of(engine: Engine, loops: &Loops, kernel: &Kernel) -> Option<IterateFn> {
-    let index = engine.family().kernels.iter().position(|other| ptr::eq(other, kernel))?;
-    loops.0[index]
-}
-
 fn derive_group(
     engine: Engine,
     (kernel, iterate): (&Kernel, Option<IterateFn>),
-    password: &dyn Messages<'_>,
-    salt: &dyn Messages<'_>,
+    password: &dyn Layout,
+    salt: &dyn Layout,
     iterations: u32,
-    mut group: Vec<KeyBlock<'_>>,
+    mut group: List<KeyBlock<'_>>,
     should_stop: &dyn Fn() -> bool,
 ) {
     // Idle lanes repeat the last key block.
     let lane = |lane: usize| &group[lane.min(group.len() - 1)];
     let lanes = if iterate.is_some() { kernel.lanes() } else { group.len() };
     let keyed = Keyed::new(engine, (0..lanes).map(|at| password.get(lane(at).owner)));
-    let seeds: Vec<_> = (0..lanes)
-        .map(|at| [salt.get(lane(at).owner), &lane(at).number.to_be_bytes()].concat())
-        .collect();
 
-    let digest_len = engine.digest_len();
-    let mut sums = Wiped::<Line>::new(lanes);
-    keyed.authenticate(
-        engine,
-        &|at: usize| seeds[at].as_slice(),
-        0,
-        states_output(&mut sums, digest_len),
-    );
-    let mut last = Wiped(sums.to_vec());
+    // The first iteration is one in thousands, so it goes without lanes and needs no copy of the salt.
+    let (digest_len, mut sums) = (engine.digest_len(), Lines::new(lanes));
+    for (sum, block) in sums.iter_mut().zip(&group) {
+        let mut hmac = Hmac::new(engine, password.get(block.owner));
+        hmac.update(salt.get(block.owner.min(salt.count() - 1)));
+        hmac.update(block.number.to_be_bytes());
+        sum[..digest_len].copy_from_slice(&hmac.finalize());
+    }
+    let mut last = sums.clone();
     if let Some(iterate) = iterate {
-        let frame = DigestFrame::new(engine.framing(), digest_len);
+        let frame = DigestFrame::new(engine.framing(), engine.framing().block_len(), digest_len);
         for done in (1..iterations).step_by(ITERATIONS_AT_ONCE as usize) {
             if should_stop() {
                 break;
             }
-            let (inner, outer) = (keyed.inner(), keyed.outer());
-            let chains = Chains { inner, outer, latest: &mut last, sums: &mut sums };
-            iterate(chains, &frame, ITERATIONS_AT_ONCE.min(iterations - done));
+            let chains = Chains {
+                start: keyed.inner(),
+                latest: &mut last,
+                pbkdf2: Some((keyed.outer(), &mut sums)),
+            };
+            iterate(chains, &frame, 2 * ITERATIONS_AT_ONCE.min(iterations - done));
         }
     } else {
-        let mut next = Wiped::new(lanes);
+        let mut next = Lines::new(lanes);
         for done in 1..iterations {
             if done % ITERATIONS_AT_ONCE == 0 && should_stop() {
                 break;
             }
-            keyed.authenticate(
-                engine,
-                &|at: usize| &last[at][..digest_len],
-                0,
-                states_output(&mut next, digest_len),
-            );
+            let rows: List<_> = last.iter().map(|line| &line[..digest_len]).collect();
+            keyed.authenticate(engine, &Slices(&rows), 0, Output::in_lines(&mut next, digest_len));
+            drop(rows);
             for (sum, term) in sums.as_flattened_mut().iter_mut().zip(next.as_flattened()) {
                 *sum ^= term;
             }
-            std::mem::swap(&mut last, &mut next);
+            last.copy_from_slice(&next);
         }
     }
     for (block, sum) in group.iter_mut().zip(sums.iter()) {
         block.output.copy_from_slice(&sum[..block.output.len()]);
     }
-}
-
-fn states_output(states: &mut [Line], digest_len: usize) -> Output<'_> {
-    Output { bytes: states.as_flattened_mut(), stride: size_of::<Line>(), digest_len }
 }
 
 #[cfg(test)]
@@ -225,8 +206,9 @@ mod tests {
     fn every_kernel_that_can_iterate_finds_its_loop() {
         for &algorithm in Algorithm::ALL {
             let engine = Engine::new(algorithm);
-            for kernel in engine.family().kernels {
-                let found = algorithm.loops().and_then(|all| super::loop_of(engine, all, kernel));
+            for kernel in engine.kernels() {
+                let pinned = engine.with_kernel(kernel.name()).unwrap();
+                let (_, found) = pinned.iterating_kernel(algorithm.loops(), 1);
                 assert_eq!(found.is_some(), kernel.can_iterate, "{algorithm} {kernel:?}");
             }
         }

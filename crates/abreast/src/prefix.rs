@@ -1,18 +1,21 @@
 //! Batches whose messages all start with the same bytes.
 
-use std::fmt;
+use core::fmt;
 
-use crate::batch::{
-    count_messages, digest_all_after, digest_fixed_after, packed_output, split_at_offsets,
-};
-use crate::{Digest, Engine, Error, Hasher};
+use crate::batch::digest_all;
+use crate::messages::Layout;
+use crate::output::Output;
+use crate::{AtOffsets, Engine, Error, FixedLen, Hasher, Messages};
 
 /// Hashes `prefix ‖ message` for many messages, without joining them: for salts, tagged hashes and
 /// Merkle leaves.
 ///
 /// The prefix may have any length. Its whole blocks are compressed once, when the `Prefix` is made,
 /// so keep it for the next batch. It is wiped on drop and stays out of `Debug`. Still, a secret
-/// prefix does not make a MAC of MD5, SHA-1 or SHA-2; use [`hmac_many`](crate::hmac_many).
+/// prefix does not make a MAC of MD5, SHA-1 or SHA-2; use [`hmac_many_into`](crate::hmac_many_into).
+///
+/// A [`Hasher`] converts into a `Prefix`. With one that [has a key](Hasher::with_key), that gives
+/// batches of keyed BLAKE2 or BLAKE3.
 ///
 /// ```
 /// use abreast::{Algorithm, Prefix};
@@ -28,20 +31,20 @@ impl Prefix {
     /// Takes the bytes that go before each message.
     #[inline(always)]
     pub fn new(algorithm: impl Into<Engine>, prefix: impl AsRef<[u8]>) -> Self {
-        let mut hasher = Hasher::secret(algorithm.into());
+        let mut hasher = Hasher::new(algorithm).into_secret();
         hasher.update(prefix);
         Self(hasher)
     }
 
     /// [`hash_many`](crate::hash_many), with the prefix before each message.
-    pub fn hash_many<M: AsRef<[u8]> + Sync>(&self, messages: &[M]) -> Vec<Digest> {
-        Digest::collect(self.0.engine().digest_len(), messages.len(), |output| {
-            digest_all_after(
-                self.0.engine(),
-                Some(&self.0),
-                &|index: usize| messages[index].as_ref(),
-                output,
-            );
+    #[cfg(feature = "alloc")]
+    pub fn hash_many<M: ?Sized>(
+        &self,
+        messages: impl Messages<M>,
+    ) -> alloc::vec::Vec<crate::Digest> {
+        let (engine, messages) = (self.0.engine(), messages.layout());
+        crate::Digest::collect(engine.digest_len(), messages.count(), |output| {
+            digest_all(engine, Some(&self.0), &messages, output);
         })
     }
 
@@ -49,18 +52,14 @@ impl Prefix {
     ///
     /// # Errors
     /// As that function.
-    pub fn hash_many_into<M: AsRef<[u8]> + Sync>(
+    pub fn hash_many_into<M: ?Sized>(
         &self,
-        messages: &[M],
+        messages: impl Messages<M>,
         digests: &mut [u8],
     ) -> Result<(), Error> {
-        let output = packed_output(self.0.engine(), messages.len(), digests)?;
-        digest_all_after(
-            self.0.engine(),
-            Some(&self.0),
-            &|index: usize| messages[index].as_ref(),
-            output,
-        );
+        let (engine, messages) = (self.0.engine(), messages.layout());
+        let output = Output::packed(digests, messages.count(), engine.digest_len())?;
+        digest_all(engine, Some(&self.0), &messages, output);
         Ok(())
     }
 
@@ -74,9 +73,7 @@ impl Prefix {
         message_len: usize,
         digests: &mut [u8],
     ) -> Result<(), Error> {
-        let output = packed_output(self.0.engine(), count_messages(data, message_len)?, digests)?;
-        digest_fixed_after(self.0.engine(), Some(&self.0), data, message_len, output);
-        Ok(())
+        self.hash_many_into(FixedLen::new(data, message_len)?, digests)
     }
 
     /// [`hash_offsets_into`](crate::hash_offsets_into), with the prefix before each message.
@@ -89,14 +86,14 @@ impl Prefix {
         offsets: &[O],
         digests: &mut [u8],
     ) -> Result<(), Error> {
-        let (count, message) = split_at_offsets(data, offsets)?;
-        digest_all_after(
-            self.0.engine(),
-            Some(&self.0),
-            &message,
-            packed_output(self.0.engine(), count, digests)?,
-        );
-        Ok(())
+        self.hash_many_into(AtOffsets::new(data, offsets)?, digests)
+    }
+}
+
+impl From<Hasher> for Prefix {
+    /// The prefix is all that the hasher has been given.
+    fn from(hasher: Hasher) -> Self {
+        Self(hasher.into_secret())
     }
 }
 

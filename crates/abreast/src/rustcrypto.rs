@@ -49,13 +49,13 @@ macro_rules! adapter {
 
         impl digest::Reset for $name {
             fn reset(&mut self) {
-                *self = Self::default();
+                self.0.reset();
             }
         }
 
         impl digest::FixedOutputReset for $name {
             fn finalize_into_reset(&mut self, digest: &mut digest::Output<Self>) {
-                digest::FixedOutput::finalize_into(std::mem::take(self), digest);
+                digest::FixedOutput::finalize_into(core::mem::take(self), digest);
             }
         }
     };

@@ -7,8 +7,9 @@
 
 use abreast_lanes::Line;
 
-/// The lines of the largest state, which is Keccak's.
-pub(crate) const MAX_STATE_LINES: usize = 4;
+/// The lines of the largest state, which is Keccak's or else BLAKE2b's.
+pub(crate) const MAX_STATE_LINES: usize =
+    if cfg!(feature = "sha3") { 4 } else { 1 + cfg!(feature = "blake2") as usize };
 
 /// Copies a state. Most are one line, which is too little to repay a call of `memcpy`.
 #[inline(always)]

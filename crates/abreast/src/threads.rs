@@ -1,8 +1,5 @@
 //! Shares a batch in memory among threads.
 
-use std::sync::{Mutex, PoisonError};
-use std::thread;
-
 use crate::Engine;
 use crate::output::Output;
 
@@ -24,24 +21,45 @@ fn estimate_total_len(count: usize, len: &dyn Fn(usize) -> usize) -> usize {
 /// Cuts `output` into one part per thread, of equal total `len`, and calls `work` with each part
 /// and the index of its first message.
 ///
-/// Every batch in memory comes through here, so this also counts the work towards timing the
+/// Every batch in memory but a small one comes through here, so this also counts the work towards timing the
 /// kernels. That may change the engine's plan, so `work` should ask for the plan itself.
 pub(crate) fn split_among_threads(
     engine: Engine,
-    mut output: Output<'_>,
+    output: Output<'_>,
     len: &dyn Fn(usize) -> usize,
-    work: &(dyn Fn(usize, Output<'_>) + Sync),
+    work: Work<'_>,
 ) {
-    let count = output.count();
-    engine.expect_work(estimate_total_len(count, len));
-    if engine.threads() == 1 {
-        return work(0, output);
+    engine.expect_work(estimate_total_len(output.count(), len));
+    #[cfg(feature = "std")]
+    if let Some(split) = SPLIT.get().filter(|_| engine.threads() > 1) {
+        return split(engine, output, len, work);
     }
+    work(0, output);
+}
+
+type Work<'a> = &'a (dyn Fn(usize, Output<'_>) + Sync);
+type Split = fn(Engine, Output<'_>, &dyn Fn(usize) -> usize, Work<'_>);
+
+/// Only [`link`] refers to the code that starts threads, so a program that asks for none lacks it.
+#[cfg(feature = "std")]
+static SPLIT: once_cell::race::OnceRef<'static, Split> = once_cell::race::OnceRef::new();
+
+#[cfg(feature = "std")]
+pub(crate) fn link() {
+    SPLIT.get_or_init(|| &(split as Split));
+}
+
+#[cfg(feature = "std")]
+fn split(engine: Engine, mut output: Output<'_>, len: &dyn Fn(usize) -> usize, work: Work<'_>) {
+    use std::sync::{Mutex, PoisonError};
+    use std::thread;
+
+    let count = output.count();
     let cost = |index| u128::from(MESSAGE_COST) + len(index) as u128;
     let total: u128 = (0..count).map(cost).sum();
     let threads = (total / u128::from(MIN_LEN_PER_THREAD)).clamp(1, engine.threads() as u128);
 
-    let (mut parts, mut first, mut so_far) = (Vec::new(), 0, 0);
+    let (mut parts, mut first, mut so_far) = (alloc::vec::Vec::new(), 0, 0);
     for index in 0..count {
         so_far += cost(index);
         if so_far * threads >= total * (parts.len() as u128 + 1) || index + 1 == count {

@@ -5,6 +5,7 @@ use std::{fmt, ptr};
 
 use abreast_lanes::secret::{Wiped, wipe};
 
+use crate::ctr::Keystream;
 use crate::error::{as_blocks, as_iv};
 use crate::kernel::modes::{Chain, Functions, MAX_LANES, Parallel};
 use crate::kernel::{Entry, Family, available, refill};
@@ -45,8 +46,7 @@ pub struct Cipher {
     /// The highest backend whose kernels [`kernels`](Self::kernels) lists.
     ceiling: Backend,
     wide: &'static Entry<Functions>,
-    /// The kernel for single blocks. If the wide kernel is constant-time and no one-lane kernel is,
-    /// this is the wide kernel too.
+    /// The kernel for single blocks. If no one-lane kernel is constant-time, this is the wide kernel too.
     narrow: &'static Entry<Functions>,
 }
 
@@ -98,14 +98,12 @@ impl Cipher {
     fn up_to(self, backend: Backend) -> Self {
         let family = &self.definition.family;
         let wide = family.best(backend);
-        let suits = |kernel: &Kernel| {
-            kernel.lanes() == 1 && kernel.is_constant_time() == wide.kernel.is_constant_time()
-        };
+        let suits = |kernel: &Kernel| kernel.lanes() == 1 && kernel.is_constant_time();
         let narrow = family.usable(backend).rfind(|entry| suits(&entry.kernel)).unwrap_or(wide);
         Self { ceiling: backend, wide, narrow, ..self }
     }
 
-    /// Uses nothing above `backend`. Below AVX2 or NEON, FOX128 is then not constant-time.
+    /// Uses nothing above `backend`.
     ///
     /// # Errors
     /// If the CPU lacks the backend.
@@ -157,6 +155,16 @@ impl Cipher {
     /// Unless the IV has 16 bytes.
     pub fn ctr(&self, iv: &[u8]) -> Result<Ctr, Error> {
         Ok(Ctr::new(self.clone(), as_iv(iv)?))
+    }
+
+    /// Encrypts or decrypts a whole message in CTR mode, in place. That saves the 20 ns that a
+    /// [`Ctr`] takes to share the keys. As with [`ctr`](Self::ctr), never use a counter twice with one key.
+    ///
+    /// # Errors
+    /// Unless the IV has 16 bytes.
+    pub fn apply_ctr(&self, iv: &[u8], data: &mut [u8]) -> Result<(), Error> {
+        Keystream::new(as_iv(iv)?).apply(self, data);
+        Ok(())
     }
 
     /// Encrypts in CBC mode. Each block waits for the one before, so one message fills one lane;

@@ -20,7 +20,7 @@ macro_rules! scope {
 macro_rules! inlined {
     ($closure:expr) => {
         // A call's argument is one of the few places where a closure may carry an attribute.
-        ::std::convert::identity(
+        ::core::convert::identity(
             #[inline(always)]
             $closure,
         )

@@ -43,10 +43,28 @@ impl Isa for Portable {
     }
 }
 
+/// Whether the CPU has all the features. An x86 CPU tells that itself. On Arm only the operating system
+/// can, so without `std` the target's own features count there.
+#[allow(unused_macros)]
+macro_rules! has_all {
+    ($($feature:tt),+) => {{
+        #[cfg(target_arch = "x86_64")]
+        let has_all = {
+            cpufeatures::new!(found, $($feature),+);
+            found::get()
+        };
+        #[cfg(all(target_arch = "aarch64", feature = "std"))]
+        let has_all = $(std::arch::is_aarch64_feature_detected!($feature))&&+;
+        #[cfg(all(target_arch = "aarch64", not(feature = "std")))]
+        let has_all = cfg!(all($(target_feature = $feature),+));
+        has_all
+    }};
+}
+
 /// Defines a token from one list of features, so that exactly what is enabled is detected.
 #[allow(unused_macros)]
 macro_rules! token {
-    ($(#[$doc:meta])* $name:ident, $detected:ident, [$($feature:tt),+] $(, includes $($other:ident),+)?) => {
+    ($(#[$doc:meta])* $name:ident, [$($feature:tt),+] $(, includes $($other:ident),+)?) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name(pub(super) ());
@@ -55,7 +73,7 @@ macro_rules! token {
             #[inline]
             fn detect() -> Option<Self> {
                 let included = true $($(&& $other::detect().is_some())+)?;
-                (included $(&& std::arch::$detected!($feature))+).then_some(Self(()))
+                (included && $crate::isa::has_all!($($feature),+)).then_some(Self(()))
             }
 
             #[inline(always)]
@@ -86,4 +104,4 @@ macro_rules! token {
     };
 }
 #[allow(unused_imports)]
-pub(crate) use token;
+pub(crate) use {has_all, token};

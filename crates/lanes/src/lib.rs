@@ -7,6 +7,13 @@
 //! a vector only from a token or from another vector. Holding either proves that its instructions
 //! can run.
 
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
 mod bytes;
 pub mod field;
 mod inlining;
@@ -23,10 +30,14 @@ mod staging;
 mod unroll;
 mod vector;
 
-#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+// Targets for operating systems and firmware lack the vector registers, and get none of these.
+#[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
 #[allow(unsafe_code)]
 pub mod arm;
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+#[allow(unsafe_code)]
+pub mod wasm;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 #[allow(unsafe_code)]
 pub mod x86;
 

@@ -4,7 +4,7 @@
 //! for the other. Matsui and Fukuda call that register group separation. An array of vectors would
 //! do the same, but with a loop in every operation, and such kernels take minutes to compile.
 
-use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Sub};
+use core::ops::{Add, BitAnd, BitOr, BitXor, Not, Sub};
 
 use crate::{ByteOrder, Includes, Line, Vector, Word, inlined};
 

@@ -1,6 +1,6 @@
 //! The input of a kernel, checked once so that its loads need no check for each lane.
 
-use std::mem::MaybeUninit;
+use core::mem::MaybeUninit;
 
 /// One byte string per lane, of which the first [`len`](Self::len) bytes count.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ impl<'a> Rows<'a> {
     pub fn repeat(room: &'a mut [MaybeUninit<&'a [u8]>], row: &'a [u8]) -> Self {
         room.fill(MaybeUninit::new(row));
         // SAFETY: every place has just been written.
-        let rows = unsafe { std::slice::from_raw_parts(room.as_ptr().cast(), room.len()) };
+        let rows = unsafe { core::slice::from_raw_parts(room.as_ptr().cast(), room.len()) };
         Self { rows, len: row.len() }
     }
 
@@ -69,10 +69,10 @@ impl<'a> Rows<'a> {
 #[allow(unsafe_code)]
 pub fn prefetch(bytes: &[u8], offset: usize) {
     let _address = bytes.as_ptr().wrapping_add(offset);
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     // SAFETY: every x86-64 CPU has SSE, and a prefetch is a hint that neither reads nor faults.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(_address.cast());
     }
 }

@@ -1,6 +1,6 @@
 //! An integer as a vector of one lane.
 
-use std::num::Wrapping;
+use core::num::Wrapping;
 
 use crate::{ByteOrder, Line, Portable, Vector, Word, inlined};
 
@@ -59,7 +59,7 @@ macro_rules! one_lane {
                 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
                 // SAFETY: the assembly is a comment and leaves its operand as it was.
                 unsafe {
-                    std::arch::asm!("/* {0} */", inout(reg) self.0, options(nomem, nostack, preserves_flags));
+                    core::arch::asm!("/* {0} */", inout(reg) self.0, options(nomem, nostack, preserves_flags));
                 }
                 self
             }

@@ -1,9 +1,11 @@
 //! Memory that may hold secrets.
 //!
-//! What we allocate for keys and keyed states is zeroed before it is freed. Copies that the
+//! Our buffers for keys and keyed states are zeroed before they are given up. Copies that the
 //! compiler leaves in registers and on the stack are beyond the reach of Rust code.
 
-use std::ops::{Deref, DerefMut};
+use core::mem::MaybeUninit;
+use core::ops::{Deref, DerefMut};
+use core::slice;
 
 use bytemuck::Pod;
 
@@ -13,50 +15,110 @@ pub fn wipe<T: Pod>(secret: &mut [T]) {
     zeroize::optimization_barrier(secret);
 }
 
-/// A buffer that is wiped when it is dropped or outgrown.
+/// A buffer that is wiped when it is dropped or outgrown. It holds up to `INLINE` items in itself, at
+/// no cost for those that are not used. More go on the heap, and without one they cause a panic.
 #[derive(Clone)]
-pub struct Wiped<T: Pod>(pub Vec<T>);
+pub struct Wiped<T: Pod, const INLINE: usize = 0> {
+    /// While this is at most `INLINE`, that many of the first items of `inline` are initialised.
+    len: usize,
+    inline: MaybeUninit<[T; INLINE]>,
+    #[cfg(feature = "alloc")]
+    heap: alloc::vec::Vec<T>,
+}
 
-impl<T: Pod> Wiped<T> {
-    /// `len` zeros.
+impl<T: Pod, const INLINE: usize> Default for Wiped<T, INLINE> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self {
+            len: 0,
+            inline: MaybeUninit::uninit(),
+            #[cfg(feature = "alloc")]
+            heap: alloc::vec::Vec::new(),
+        }
+    }
+}
+
+impl<T: Pod, const INLINE: usize> Wiped<T, INLINE> {
+    /// `len` zeros. Returning them may copy all the inline room, which `default` does not.
     pub fn new(len: usize) -> Self {
-        Self(vec![T::zeroed(); len])
+        let mut buffer = Self::default();
+        buffer.grow(len);
+        buffer
     }
 
-    /// The first `len` items, with any content.
+    /// The first `len` items. If there are fewer, zeros are appended.
+    #[inline(always)]
     pub fn at_least(&mut self, len: usize) -> &mut [T] {
-        if self.len() < len {
-            *self = Self::new(len);
+        if len > self.len {
+            self.grow(len);
         }
-        &mut self.0[..len]
+        &mut self[..len]
+    }
+
+    #[allow(unsafe_code)]
+    fn grow(&mut self, len: usize) {
+        if len <= INLINE {
+            // SAFETY: the items from `self.len` up to `len` lie within `inline`.
+            unsafe {
+                self.inline.as_mut_ptr().cast::<T>().add(self.len).write_bytes(0, len - self.len)
+            };
+        } else {
+            #[cfg(not(feature = "alloc"))]
+            unreachable!("without a heap, nothing asks for {len} items");
+            #[cfg(feature = "alloc")]
+            {
+                let mut larger = alloc::vec![T::zeroed(); len];
+                larger[..self.len].copy_from_slice(self);
+                wipe(self);
+                self.heap = larger;
+            }
+        }
+        self.len = len;
     }
 
     /// The first `len` items, all zero.
+    #[inline(always)]
     pub fn zeroed(&mut self, len: usize) -> &mut [T] {
-        let items = self.at_least(len);
-        bytemuck::fill_zeroes(items);
-        items
+        if let used @ 1.. = len.min(self.len) {
+            bytemuck::fill_zeroes(&mut self[..used]);
+        }
+        self.at_least(len)
     }
 }
 
-impl<T: Pod> Deref for Wiped<T> {
+#[allow(unsafe_code)]
+impl<T: Pod, const INLINE: usize> Deref for Wiped<T, INLINE> {
     type Target = [T];
 
+    #[inline(always)]
     fn deref(&self) -> &[T] {
-        &self.0
+        #[cfg(feature = "alloc")]
+        if INLINE == 0 || self.len > INLINE {
+            return &self.heap;
+        }
+        // SAFETY: `grow` has filled this many with zeros, which are a valid `Pod`.
+        unsafe { slice::from_raw_parts(self.inline.as_ptr().cast(), self.len) }
     }
 }
 
-impl<T: Pod> DerefMut for Wiped<T> {
+#[allow(unsafe_code)]
+impl<T: Pod, const INLINE: usize> DerefMut for Wiped<T, INLINE> {
+    #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.0
+        #[cfg(feature = "alloc")]
+        if INLINE == 0 || self.len > INLINE {
+            return &mut self.heap;
+        }
+        // SAFETY: as in `deref`.
+        unsafe { slice::from_raw_parts_mut(self.inline.as_mut_ptr().cast(), self.len) }
     }
 }
 
-impl<T: Pod> Drop for Wiped<T> {
+impl<T: Pod, const INLINE: usize> Drop for Wiped<T, INLINE> {
+    #[inline]
     fn drop(&mut self) {
-        if !self.0.is_empty() {
-            wipe(&mut self.0);
+        if self.len > 0 {
+            wipe(self);
         }
     }
 }

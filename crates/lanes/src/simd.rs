@@ -7,8 +7,8 @@
 //! a register. So the rows are loaded chunk by chunk, and then each square of 4 by 4 (or 2 by 2)
 //! words is transposed within its chunk.
 
-use std::marker::PhantomData;
-use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Sub};
+use core::marker::PhantomData;
+use core::ops::{Add, BitAnd, BitOr, BitXor, Not, Sub};
 
 use crate::{ByteOrder, Line, Register, Vector, Word, inlined, scope, unroll};
 

@@ -1,7 +1,7 @@
 //! Keeps the vectors that a kernel has no registers for on aligned places of the stack.
 
-use std::hint::black_box;
-use std::mem::MaybeUninit;
+use core::hint::black_box;
+use core::mem::MaybeUninit;
 
 /// Makes the calling function align its part of the stack for the widest vector in `T`.
 ///

@@ -5,7 +5,7 @@
 //! and the wait for it overlaps the rounds. It also lets the transposes read from aligned, constant
 //! addresses. On Zen 4 that made 64 messages of 16 KiB 1.1 (SHA-256) to 1.5 (MD5) times as fast.
 
-use std::mem::MaybeUninit;
+use core::mem::MaybeUninit;
 
 use crate::Rows;
 
@@ -16,14 +16,14 @@ pub type Line = [u8; 64];
 /// prefetchers follow only a few streams.
 const PREFETCH_DISTANCE: usize = 320;
 
-/// Memory for a [`StagingBuffer`] of up to 32 lines.
+/// Memory for a [`StagingBuffer`] of up to 64 lines.
 #[repr(align(64))]
-pub struct StagingRoom([MaybeUninit<Line>; 32]);
+pub struct StagingRoom([MaybeUninit<Line>; 64]);
 
 impl Default for StagingRoom {
     #[inline(always)]
     fn default() -> Self {
-        Self([MaybeUninit::uninit(); 32])
+        Self([MaybeUninit::uninit(); 64])
     }
 }
 
@@ -58,13 +58,13 @@ impl<'a> StagingBuffer<'a> {
         let (lines_per_block, count) = (block_len / 64, lanes * (block_len / 64));
         // Without `black_box`, the optimiser would try to hold the lines in registers, of which it
         // has too few.
-        let lines = &mut std::hint::black_box(room).0[..count];
+        let lines = &mut core::hint::black_box(room).0[..count];
         for (index, line) in lines.iter_mut().enumerate() {
             let block = rows.get(index / lines_per_block, offset, block_len);
             line.write(block.as_chunks().0[index % lines_per_block]);
         }
         // SAFETY: the loop has written every line.
-        let lines = unsafe { std::slice::from_raw_parts_mut(lines.as_mut_ptr().cast(), count) };
+        let lines = unsafe { core::slice::from_raw_parts_mut(lines.as_mut_ptr().cast(), count) };
         Self { lines, lines_per_block }
     }
 

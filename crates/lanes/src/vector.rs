@@ -1,6 +1,6 @@
 //! The word vector that algorithms are written over.
 
-use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Sub};
+use core::ops::{Add, BitAnd, BitOr, BitXor, Not, Sub};
 
 use crate::{Isa, Line};
 

@@ -2,9 +2,9 @@
 
 pub(crate) mod table;
 
-use std::fmt;
-use std::ops::RangeInclusive;
-use std::str::FromStr;
+use core::fmt;
+use core::ops::RangeInclusive;
+use core::str::FromStr;
 
 use abreast_lanes::Line;
 pub use table::Algorithm;
@@ -118,7 +118,7 @@ macro_rules! algorithms {
                 }
             }
 
-            /// Only PBKDF2's public functions may call this, for the same reason.
+            /// Only the public functions of PBKDF2 and of chains may call this, for the same reason.
             #[inline(always)]
             pub(crate) fn loops(self) -> Option<&'static crate::kernel::Loops> {
                 match self {
@@ -223,6 +223,6 @@ impl FromStr for Algorithm {
                 return Ok(algorithm);
             }
         }
-        Err(Error::UnknownAlgorithm { name: name.to_owned() })
+        Err(Error::UnknownAlgorithm { name: crate::error::kept(name) })
     }
 }

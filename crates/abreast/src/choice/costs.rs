@@ -3,21 +3,29 @@
 //! The costs are first those that the lists of kernels expect, and may later be measured. A wrong
 //! cost loses speed and never changes a digest.
 
-use std::ptr;
+use core::ptr;
 
+use arrayvec::ArrayVec;
+
+use crate::Backend;
 use crate::kernel::{Cpu, Kernel, MAX_LANES};
+
+/// The most kernels that a family may have.
+pub(crate) const MAX_KERNELS: usize = 20;
+pub(super) type Costs = ArrayVec<Cost, MAX_KERNELS>;
 
 /// A kernel, and the nanoseconds that it takes for one block in all its lanes.
 #[derive(Clone, Copy)]
 pub(super) struct Cost {
     pub kernel: &'static Kernel,
-    pub time: f64,
+    pub time: f32,
 }
 
 impl Cost {
     /// The blocks of `live` messages that the kernel does in a nanosecond.
-    fn rate(self, live: usize) -> f64 {
-        self.kernel.lanes().min(live) as f64 / self.time
+    #[inline]
+    pub fn rate(self, live: usize) -> f32 {
+        self.kernel.lanes().min(live) as f32 / self.time
     }
 
     /// Whether `other` makes this kernel pointless, so that it need be neither chosen nor timed.
@@ -38,14 +46,11 @@ impl Cost {
 }
 
 /// The costs to expect on `cpu` of those of `kernels` that may be chosen.
-pub(super) fn expected_costs(
-    kernels: impl Iterator<Item = &'static Kernel>,
-    cpu: Cpu,
-) -> Vec<Cost> {
-    let mut costs = Vec::new();
+pub(super) fn expected_costs(kernels: impl Iterator<Item = &'static Kernel>, cpu: Cpu) -> Costs {
+    let mut costs = Costs::new();
     for kernel in kernels {
         if let Some(speed) = kernel.expected_speed {
-            let time = (kernel.lanes() * kernel.block_len) as f64 / speed.on(cpu);
+            let time = (kernel.lanes() * kernel.block_len) as f32 / speed.on(cpu);
             costs.push(Cost { kernel, time });
         }
     }
@@ -69,15 +74,15 @@ pub(super) fn fastest(costs: &[Cost], live: usize) -> Option<Cost> {
 }
 
 /// A kernel that is expected to be more than this many times slower than another is not worth timing.
-const MAX_SURPRISE: f64 = 1.35;
+const MAX_SURPRISE: f32 = 1.35;
 /// The most kernels that are plausible for one number of messages.
 const MAX_PLAUSIBLE: usize = 3;
 
 /// The kernels that could turn out to be the fastest for some number of messages up to `max_live`.
-pub(super) fn plausible(costs: &[Cost], max_live: usize) -> Vec<Cost> {
-    let mut all: Vec<Cost> = Vec::new();
+pub(super) fn plausible(costs: &[Cost], max_live: usize) -> Costs {
+    let mut all = Costs::new();
     for live in 1..=max_live {
-        let mut rivals: Vec<_> = fit_for(costs, live).collect();
+        let mut rivals: Costs = fit_for(costs, live).collect();
         let least_rate = fastest(&rivals, live).map_or(0.0, |best| best.rate(live) / MAX_SURPRISE);
         rivals.retain(|cost| cost.rate(live) >= least_rate);
         for _ in 0..MAX_PLAUSIBLE {
@@ -93,21 +98,30 @@ pub(super) fn plausible(costs: &[Cost], max_live: usize) -> Vec<Cost> {
 
 /// A kernel replaces the fixed preference only if it was measured to be this many times as fast.
 /// The margin keeps noise from deciding a tie, and costs at most 1.5% of speed.
-const MARGIN: f64 = 1.015;
-/// The margin for a kernel that has no short entry point, against one that has. Trials hash only
-/// long messages, but their winner gets the short ones too. Without that entry point, MD5 takes
-/// about twice as long on messages of 32 bytes.
-const MARGIN_WITHOUT_SHORT_ENTRY: f64 = 1.2;
+const MARGIN: f32 = 1.015;
+/// The margin where a trial may not show all that `rival` would lose.
+const WIDE_MARGIN: f32 = 1.2;
+
+fn margin(rival: &Kernel, preferred: &Kernel, live: usize, cpu: Cpu) -> f32 {
+    // Trials hash only long messages, but their winner gets the short ones too. Without a short entry
+    // point, MD5 takes about twice as long on messages of 32 bytes.
+    let loses_short_entry = preferred.short.is_some() && rival.short.is_none();
+    // For a fraction of a second at a time, Zen 5 runs several 512-bit vectors no faster than one.
+    // A series of trials is far shorter than that.
+    let loses_a_vector = cpu == Cpu::Zen5
+        && preferred.backend() == Backend::Avx512
+        && rival.lanes() < preferred.lanes();
+    // Neither matters much while the lanes are not full.
+    let is_full = live >= preferred.lanes();
+    if is_full && (loses_short_entry || loses_a_vector) { WIDE_MARGIN } else { MARGIN }
+}
 
 /// The kernel for `live` messages after timing: the fastest of those that beat `preferred` by their
 /// margin, or else `preferred`.
-fn winner(preferred: Cost, measured: &[Cost], live: usize) -> Cost {
-    // With so few messages that its lanes are not full, a short entry point saves little.
-    let needs_short_entry = preferred.kernel.short.is_some() && live >= preferred.kernel.lanes();
+fn winner(preferred: Cost, measured: &[Cost], live: usize, cpu: Cpu) -> Cost {
     let mut best = preferred;
     for rival in fit_for(measured, live) {
-        let lacks_entry = needs_short_entry && rival.kernel.short.is_none();
-        let margin = if lacks_entry { MARGIN_WITHOUT_SHORT_ENTRY } else { MARGIN };
+        let margin = margin(rival.kernel, preferred.kernel, live, cpu);
         if rival.rate(live) > best.rate(live).max(margin * preferred.rate(live)) {
             best = rival;
         }
@@ -115,40 +129,25 @@ fn winner(preferred: Cost, measured: &[Cost], live: usize) -> Cost {
     best
 }
 
-/// The choice of kernel for each number of live messages.
-pub(crate) struct Costs {
-    expected: Vec<Cost>,
-    /// The best kernel for `live` messages is at index `live - 1`.
-    pub fastest: [&'static Kernel; MAX_LANES],
-    /// At the same index, the nanoseconds that it takes for each block of a live message.
-    pub block_times: [f64; MAX_LANES],
+/// The best kernel for `live` messages, at index `live - 1`. It is chosen by the `measured` costs, or by
+/// the `expected` ones if none was measured.
+pub(super) fn choose(expected: &[Cost], measured: &[Cost], cpu: Cpu) -> [Cost; MAX_LANES] {
+    let mut choices = [expected[0]; MAX_LANES];
+    for (choice, live) in choices.iter_mut().zip(1..) {
+        *choice = fastest(expected, live).unwrap_or(*choice);
+        let preferred = measured.iter().find(|cost| ptr::eq(cost.kernel, choice.kernel));
+        if let Some(&preferred) = preferred {
+            *choice = winner(preferred, measured, live, cpu);
+        }
+    }
+    choices
 }
 
-impl Costs {
-    /// Chooses by the `measured` costs, or by the `expected` ones if none was measured.
-    pub(super) fn new(expected: Vec<Cost>, measured: &[Cost]) -> Self {
-        let mut choices = [expected[0]; MAX_LANES];
-        for (choice, live) in choices.iter_mut().zip(1..) {
-            *choice = fastest(&expected, live).unwrap_or(*choice);
-            let preferred = measured.iter().find(|cost| ptr::eq(cost.kernel, choice.kernel));
-            if let Some(&preferred) = preferred {
-                *choice = winner(preferred, measured, live);
-            }
-        }
-        Self {
-            expected,
-            fastest: choices.map(|cost| cost.kernel),
-            block_times: std::array::from_fn(|index| choices[index].rate(index + 1).recip()),
-        }
-    }
-
-    /// The kernel that is expected to be the fastest among those that `is_fit`.
-    pub fn expected_fastest_where(
-        &self,
-        live: usize,
-        is_fit: fn(&Kernel) -> bool,
-    ) -> Option<&'static Kernel> {
-        let fit = fit_for(&self.expected, live).filter(|cost| is_fit(cost.kernel));
-        fastest(&fit.collect::<Vec<_>>(), live).map(|cost| cost.kernel)
-    }
+/// The kernel that is expected to be the fastest among those with a loop for chains.
+pub(crate) fn fastest_that_iterates(
+    kernels: impl Iterator<Item = &'static Kernel>,
+    live: usize,
+) -> Option<&'static Kernel> {
+    let costs = expected_costs(kernels.filter(|kernel| kernel.can_iterate), Cpu::detect());
+    fastest(&costs, live).map(|cost| cost.kernel)
 }

@@ -1,38 +1,41 @@
 //! Which kernel to use for a given number of live messages.
 
-use super::costs::Costs;
-use crate::kernel::{Kernel, Line, MAX_LANES, Outlet, Run, Work};
-
-/// A message is at most four runs: the joint, body and tail of [`framing`](crate::framing), and a
-/// shared block of padding.
-const MAX_RUNS: usize = 4;
+use super::cache::Table;
+use crate::kernel::{Kernel, Line, MAX_LANES, MAX_RUNS, Outlet, Run, Work};
 
 /// The choice of kernel for every number of live messages.
 #[derive(Clone, Copy)]
-pub(crate) enum Plan<'a> {
-    Fastest(&'a Costs),
+pub(crate) enum Plan {
+    /// A table, and the family's kernels that it refers to.
+    Fastest(&'static Table, &'static [Kernel]),
     Only(&'static Kernel),
 }
 
-impl Plan<'_> {
+impl Plan {
     /// The kernel that moves the most bytes of `live` messages in a given time.
     #[inline]
     pub fn kernel(self, live: usize) -> &'static Kernel {
         match self {
-            Self::Fastest(costs) => costs.fastest[live.clamp(1, MAX_LANES) - 1],
+            Self::Fastest(table, all) => table.kernel(all, live),
             Self::Only(kernel) => kernel,
         }
     }
 
-    /// Like [`kernel`](Self::kernel), but prefers a kernel that has a loop for PBKDF2.
-    pub fn iterating_kernel(self, live: usize) -> &'static Kernel {
-        let kernel = self.kernel(live);
-        match self {
-            Self::Fastest(costs) if !kernel.can_iterate => {
-                costs.expected_fastest_where(live, |other| other.can_iterate).unwrap_or(kernel)
-            }
-            _ => kernel,
+    /// The kernel that is soonest done with one block of each of `count` messages, up to sixteen.
+    ///
+    /// Long messages take turns, so four keep three lanes full. Short ones would need a second group,
+    /// and one group of a wider kernel may end sooner.
+    #[inline]
+    pub fn kernel_for_one_block(self, count: usize) -> &'static Kernel {
+        let usual = self.kernel(count);
+        let Self::Fastest(table, all) = self else { return usual };
+        if count <= usual.lanes() {
+            return usual;
         }
+        let wide = table.cost(all, 16);
+        let time = table.cost(all, count).time * count.div_ceil(usual.lanes()) as f32;
+        let takes_all = wide.kernel.short.is_some() && count <= wide.kernel.lanes();
+        if takes_all && wide.time < time { wide.kernel } else { usual }
     }
 
     /// Compresses `runs` into `states`. The best kernel for that many messages takes as many whole
@@ -73,10 +76,29 @@ impl Plan<'_> {
         }
     }
 
+    /// The nanoseconds that each block takes while `live` messages are hashed together, if that is known.
+    #[inline]
+    pub fn block_time(self, live: usize) -> Option<f32> {
+        let Self::Fastest(table, all) = self else { return None };
+        let cost = table.cost(all, live);
+        Some(cost.time / cost.kernel.lanes().min(live) as f32)
+    }
+
     /// Nanoseconds saved per block by hashing `live` messages together instead of one by one.
-    pub fn gain(self, live: usize) -> f64 {
-        let Self::Fastest(costs) = self else { return f64::INFINITY };
-        costs.block_times[0] - costs.block_times[live.clamp(1, MAX_LANES) - 1]
+    #[inline]
+    pub fn gain(self, live: usize) -> f32 {
+        self.block_time(1)
+            .zip(self.block_time(live))
+            .map_or(f32::INFINITY, |(alone, together)| alone - together)
+    }
+
+    /// How many messages to hash at once if they come from memory and not from a cache.
+    ///
+    /// More than sixteen then lose what they would gain, unless that is much. On Zen 5, SHA-1 falls from
+    /// 14.5 to 9.4 GB/s in 32 lanes, and keeps 10.2 in 16. MD5 is twice as fast in 32 lanes there, and keeps that.
+    pub fn lanes_from_memory(self) -> usize {
+        let gains_much = self.block_time(16) > self.block_time(32).map(|time| 1.5 * time);
+        self.kernel(if gains_much { 32 } else { 16 }).lanes()
     }
 
     /// The number of messages that fill the fastest kernel.

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::cache::{SERIES_AT_KIB, Timing};
-use super::costs::{Cost, Costs, expected_costs, fastest, plausible};
+use super::costs::{Cost, Costs, choose, expected_costs, fastest, plausible};
+use super::timing::{SERIES_AT_KIB, Timing};
 use super::trials::{SAMPLES, with_system_clock};
 use crate::hashes::Family;
 use crate::kernel::pretend::{CALLS, FAMILY, TIME};
@@ -17,11 +17,11 @@ fn choices_by_clock(distort: impl Fn(u64) -> u64) -> Option<[&'static str; 3]> {
         TIME.set(TIME.get() + 20);
         Duration::from_nanos(distort(TIME.get()))
     };
-    let timing = Timing::<MAX_LANES>::new();
+    let timing = Timing::new(MAX_LANES);
     CALLS.set(0);
-    timing.add_series(FAMILY.kernels.iter(), &clock);
+    timing.add_series(FAMILY.kernels, FAMILY.kernels.iter(), &clock);
     assert!(CALLS.get() <= 2 * 3 * SAMPLES, "two calls a sample for each plausible kernel");
-    timing.costs().map(|costs| [1, 8, 64].map(|live| costs.fastest[live - 1].name()))
+    timing.table().map(|table| [1, 8, 64].map(|live| table.kernel(FAMILY.kernels, live).name()))
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn a_kernel_that_measures_slower_is_never_taken() {
     {
         let [one, eight, sixteen, _] = expected[..] else { panic!("there are four kernels") };
         let measured = [one, eight, Cost { time: 2.0 * eight.time / speed_up, ..sixteen }];
-        assert_eq!(Costs::new(expected.clone(), &measured).fastest[63].name(), choice);
+        assert_eq!(choose(&expected, &measured, Cpu::Other)[63].kernel.name(), choice);
     }
 }
 
@@ -82,15 +82,15 @@ fn the_environment_can_turn_timing_off() {
 
 #[test]
 fn trials_wait_for_work_and_come_to_an_end() {
-    let timing = Timing::<MAX_LANES>::new();
+    let timing = Timing::new(MAX_LANES);
     let due_at_mib: Vec<_> = (1..=4096).filter(|_| timing.count_work(1 << 20)).collect();
     assert_eq!(due_at_mib, SERIES_AT_KIB.map(|kib| kib / 1024));
-    assert!(Timing::<1>::new().count_work(usize::MAX));
+    assert!(Timing::new(1).count_work(usize::MAX));
 }
 
 /// Whether `work`, in which 64 MiB are hashed, is counted towards the trials of (a lone message, a batch).
 fn is_counted(has_timing: bool, work: impl Fn(Engine, &[u8])) -> (bool, bool) {
-    let family = Box::leak(Box::new(Family::new(FAMILY.framing, 1, FAMILY.kernels)));
+    let family = Box::leak(Box::new(Family::new(FAMILY.framing, 16, FAMILY.kernels)));
     let engine = Engine::of_family(Algorithm::Md5, family);
     work(if has_timing { engine } else { engine.without_timing() }, &vec![0; 1 << 20]);
     let choices = family.choices.get(engine.backend(), true);
@@ -120,7 +120,7 @@ fn all_work_leads_to_trials_unless_timing_is_off() {
 }
 
 /// What to expect on a CPU with that backend, whether or not this one has it.
-fn expected_on(algorithm: Algorithm, (backend, has_sha): (Backend, bool), cpu: Cpu) -> Vec<Cost> {
+fn expected_on(algorithm: Algorithm, (backend, has_sha): (Backend, bool), cpu: Cpu) -> Costs {
     let kernels = algorithm.family().kernels.iter().filter(move |kernel| {
         backend.includes(kernel.backend()) && (has_sha || !kernel.uses_sha_instructions())
     });
@@ -146,14 +146,14 @@ fn few_kernels_are_timed() {
 
 /// The choice for a large batch, if `rival` is measured to be `speed_up` times as fast as the fixed
 /// preference and all other kernels are as fast as expected.
-fn choice_after_win(expected: &[Cost], rival: &Kernel, speed_up: f64) -> &'static Kernel {
+fn choice_after_win(expected: &[Cost], rival: &Kernel, speed_up: f32, cpu: Cpu) -> &'static Kernel {
     let preferred = fastest(expected, MAX_LANES).unwrap();
-    let time = preferred.time * rival.lanes() as f64 / preferred.kernel.lanes() as f64 / speed_up;
+    let time = preferred.time * rival.lanes() as f32 / preferred.kernel.lanes() as f32 / speed_up;
     let measure = |cost: &Cost| {
         if cost.kernel.name() == rival.name() { Cost { time, ..*cost } } else { *cost }
     };
     let measured: Vec<_> = expected.iter().map(measure).collect();
-    Costs::new(expected.to_vec(), &measured).fastest[MAX_LANES - 1]
+    choose(expected, &measured, cpu)[MAX_LANES - 1].kernel
 }
 
 #[test]
@@ -167,7 +167,7 @@ fn only_a_large_gain_on_long_messages_is_worth_the_short_entry_point() {
                     let loses_entry = preferred.short.is_some() && rival.short.is_none();
                     let after_small_win = if loses_entry { preferred } else { rival };
                     assert_eq!(
-                        [1.1, 1.3].map(|gain| choice_after_win(&expected, rival, gain).name()),
+                        [1.1, 1.3].map(|gain| choice_after_win(&expected, rival, gain, Cpu::Other).name()),
                         [after_small_win.name(), rival.name()],
                         "{algorithm} on {set:?}"
                     );
@@ -177,26 +177,55 @@ fn only_a_large_gain_on_long_messages_is_worth_the_short_entry_point() {
     }
 }
 
+#[cfg(x86)]
+#[test]
+fn a_slow_moment_does_not_cost_zen5_its_second_vector() {
+    for algorithm in [Algorithm::Sha1, Algorithm::Sha256, Algorithm::Sha512] {
+        let expected = expected_on(algorithm, (Backend::Avx512, true), Cpu::Zen5);
+        let one_vector =
+            expected.iter().find(|cost| cost.kernel.name() == "avx512").unwrap().kernel;
+        let choice = |gain| choice_after_win(&expected, one_vector, gain, Cpu::Zen5).name();
+        assert_eq!([1.1, 1.3].map(choice), ["avx512-x2", "avx512"]);
+    }
+}
+
+#[cfg(x86)]
+#[test]
+fn four_short_md5_messages_take_one_group_on_zen5() {
+    let (all, table) =
+        (Engine::new(Algorithm::Md5).family().kernels, Box::new(super::cache::Table::new()));
+    let expected = expected_on(Algorithm::Md5, (Backend::Avx512, true), Cpu::Zen5);
+    table.fill(all, &choose(&expected, &[], Cpu::Zen5));
+    let plan = super::Plan::Fastest(Box::leak(table), all);
+    assert_eq!([3, 4].map(|count| plan.kernel(count).name()), ["portable-x3"; 2]);
+    assert_eq!(
+        [3, 4].map(|count| plan.kernel_for_one_block(count).name()),
+        ["portable-x3", "avx512"]
+    );
+}
+
 /// Timing chooses only among the expected costs, so no reading can bring a table back.
 #[test]
 fn tables_are_the_last_resort() {
     for set @ (backend, _) in every_instruction_set() {
         let expected = expected_on(Algorithm::Whirlpool, set, Cpu::Other);
-        let has_choice = cfg!(target_arch = "x86_64") && backend.includes(Backend::Avx2);
+        let has_choice = cfg!(x86) && backend.includes(Backend::Avx2);
         assert_eq!(expected.iter().any(|cost| cost.kernel.name() == "table"), !has_choice);
     }
 }
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86)]
 #[test]
 fn the_fixed_preference_has_the_measured_winners() {
     use Algorithm::*;
     let preference = |algorithm, set, cpu| {
-        let costs = Costs::new(expected_on(algorithm, set, cpu), &[]);
-        [1, 64].map(|live| costs.fastest[live - 1].name())
+        let costs = choose(&expected_on(algorithm, set, cpu), &[], cpu);
+        [1, 64].map(|live| costs[live - 1].kernel.name())
     };
     for (algorithm, zen3, ice_lake, zen5) in [
-        (Md5, ["bmi", "avx2-x3"], ["avx512-solo", "avx512-x2"], ["bmi", "avx512-x2"]),
+        (Md5, ["bmi", "avx2-x3"], ["avx512-solo", "avx512-x2"], ["bmi", "avx512-x4"]),
+        #[cfg(feature = "blake2")]
+        (Blake2b, ["portable", "avx2"], ["avx512-solo", "avx512"], ["portable", "avx512"]),
         (Ripemd160, ["bmi", "avx2"], ["bmi", "avx512"], ["bmi", "avx512-x2"]),
         (Sha1, ["sha", "avx2"], ["sha", "avx512"], ["sha", "avx512-x2"]),
         (Sha256, ["sha", "sha-x3"], ["sha", "avx512"], ["sha", "avx512-x2"]),
@@ -214,8 +243,8 @@ fn the_fixed_preference_has_the_measured_winners() {
         }
     }
     for (cpu, for_eight) in [(Cpu::IceLake, "avx512"), (Cpu::Zen5, "sha-x3")] {
-        let costs = Costs::new(expected_on(Sha256, (Backend::Avx512, true), cpu), &[]);
-        assert_eq!(costs.fastest[7].name(), for_eight);
+        let costs = choose(&expected_on(Sha256, (Backend::Avx512, true), cpu), &[], cpu);
+        assert_eq!(costs[7].kernel.name(), for_eight);
     }
     assert_eq!(preference(Sha256, (Backend::Avx2, false), Cpu::Other), ["avx2-8sms", "avx2"]);
 }

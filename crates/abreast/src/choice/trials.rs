@@ -6,10 +6,12 @@
 //! The clock is not trusted. Every loop here has a fixed limit whatever the clock says, and a
 //! reading that makes no sense is dropped.
 
+use alloc::vec;
+use alloc::vec::Vec;
 use std::ffi::OsStr;
 use std::time::{Duration, Instant};
 
-use super::costs::Cost;
+use super::costs::{Cost, Costs};
 use crate::Backend;
 use crate::kernel::{Kernel, Line, MAX_LANES, Run, Work};
 
@@ -19,7 +21,7 @@ pub(super) type Clock<'a> = &'a dyn Fn() -> Duration;
 /// The samples in one series.
 pub(super) const SAMPLES: usize = 15;
 /// The least nanoseconds that a trial is expected to take.
-const TRIAL_TIME: f64 = 7000.0;
+const TRIAL_TIME: f32 = 7000.0;
 /// A trial's blocks are a multiple of this. The n-SMS kernels take up to this many blocks of one
 /// message at a time, and are slower on a remainder.
 const BLOCK_STEP: usize = 16;
@@ -32,7 +34,7 @@ const WAKING_TIME: Duration = Duration::from_micros(600);
 const MAX_WAKING_SAMPLES: usize = 40;
 /// A reading that is this many times more or less than expected says nothing about the kernel. It
 /// comes from a clock that jumped, a thread that was put aside, an emulator or an unoptimised build.
-const MAX_DEVIATION: f64 = 10.0;
+const MAX_DEVIATION: f32 = 10.0;
 
 /// Calls `work` with the system's clock, unless there is none or the environment forbids timing.
 pub(super) fn with_system_clock(work: impl FnOnce(Clock<'_>)) {
@@ -61,14 +63,14 @@ fn has_fine_ticks(clock: Clock<'_>) -> bool {
 /// Some kernels' expected costs, and what the trials so far made of them.
 #[derive(Clone)]
 pub(super) struct Trials {
-    expected: Vec<Cost>,
+    expected: Costs,
     /// For each sample and each kernel, the measured time over the expected one. Each sample is
     /// scaled so that its least value is 1, which cancels out how fast the CPU ran at that moment.
-    samples: Vec<Vec<f64>>,
+    samples: Vec<Vec<f32>>,
 }
 
 impl Trials {
-    pub fn new(expected: Vec<Cost>) -> Self {
+    pub fn new(expected: Costs) -> Self {
         Self { expected, samples: Vec::new() }
     }
 
@@ -90,16 +92,16 @@ impl Trials {
         for _ in 0..SAMPLES {
             let ratios = bench.sample(clock);
             if ratios.iter().all(|ratio| (1.0 / MAX_DEVIATION..MAX_DEVIATION).contains(ratio)) {
-                let least = ratios.iter().copied().fold(f64::INFINITY, f64::min);
+                let least = ratios.iter().copied().fold(f32::INFINITY, f32::min);
                 self.samples.push(ratios.iter().map(|ratio| ratio / least).collect());
             }
         }
     }
 
     /// Each kernel's cost by the median of the samples. This is empty while too few of them made sense.
-    pub fn measured(&self) -> Vec<Cost> {
+    pub fn measured(&self) -> Costs {
         if self.samples.len() <= SAMPLES / 2 {
-            return Vec::new();
+            return Costs::new();
         }
         let mut measured = self.expected.clone();
         for (index, cost) in measured.iter_mut().enumerate() {
@@ -111,8 +113,8 @@ impl Trials {
 
 /// This sorts by insertion. There are only a few dozen values, and the standard library's sort
 /// would add some kilobytes to every program.
-fn median(values: Vec<f64>) -> f64 {
-    let mut sorted: Vec<f64> = Vec::with_capacity(values.len());
+fn median(values: Vec<f32>) -> f32 {
+    let mut sorted: Vec<f32> = Vec::with_capacity(values.len());
     for value in values {
         sorted.insert(sorted.partition_point(|&other| other < value), value);
     }
@@ -138,15 +140,15 @@ impl<'a> Bench<'a> {
     }
 
     /// For each kernel, the time of one trial over the expected time.
-    fn sample(&mut self, clock: Clock<'_>) -> Vec<f64> {
+    fn sample(&mut self, clock: Clock<'_>) -> Vec<f32> {
         let mut ratios = Vec::with_capacity(self.expected.len());
         for cost in self.expected {
             // Run one block untimed, to bring this kernel's code back into the cache.
             self.run(cost.kernel, 1);
             let (blocks, start) = (trial_blocks(cost), clock());
             self.run(cost.kernel, blocks);
-            let time = clock().saturating_sub(start).as_nanos() as f64;
-            ratios.push(time / (blocks as f64 * cost.time));
+            let time = clock().saturating_sub(start).as_nanos() as f32;
+            ratios.push(time / (blocks as f32 * cost.time));
         }
         ratios
     }

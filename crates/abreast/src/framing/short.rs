@@ -6,7 +6,7 @@
 //! of a message of 40 bytes start at 0, 16 and 24, and those of one of 20 bytes at 0, 4 and 4. No
 //! move reaches past its message.
 
-use std::ops::RangeInclusive;
+use core::ops::RangeInclusive;
 
 use abreast_lanes::{ByteOrder, Line};
 

@@ -12,10 +12,8 @@ use abreast_lanes::Line;
 use super::Hasher;
 use super::many::{Piece, end_chains, extend_chains};
 use crate::Engine;
-use crate::tree::{Nodes, Tree, TreeRules};
-
-/// Whole chunks go to the kernel this many at a time, which bounds the working memory.
-const CHUNK_WINDOW: usize = 256;
+use crate::list::{List, with_room};
+use crate::tree::{CHUNK_WINDOW, Nodes, Tree, TreeRules};
 
 impl Hasher {
     fn open_chunk_len(&self, rules: &TreeRules) -> usize {
@@ -28,9 +26,10 @@ impl Hasher {
     }
 
     /// Adds the chunks whose final states are `ends` to the tree, and opens the next.
-    fn add_chunks(&mut self, rules: &TreeRules, ends: &[Line], nodes: &mut Nodes) {
-        self.tree.extend(rules, ends, nodes);
-        (rules.start_chunks)(self.memory.state_mut(), self.tree.chunks());
+    pub(super) fn add_chunks(&mut self, rules: &TreeRules, ends: &[Line], nodes: &mut Nodes) {
+        let origin = &{ self.origin()[0] };
+        self.tree.extend(rules, origin, ends, nodes);
+        (rules.start_chunks)(origin, self.memory.state_mut(), self.tree.chunks());
         self.buffered = 0;
     }
 }
@@ -42,7 +41,7 @@ pub(super) fn take_up_to_last_chunks(
     rules: &TreeRules,
     pieces: &mut [Piece<'_, '_>],
 ) {
-    let mut pieces: Vec<_> = pieces
+    let mut pieces: List<_> = pieces
         .iter_mut()
         .filter(|(hasher, piece)| !hasher.stays_in_chunk(rules, piece.len()))
         .collect();
@@ -61,19 +60,18 @@ fn close_open_chunks(
     pieces: &mut [&mut Piece<'_, '_>],
     nodes: &mut Nodes,
 ) {
-    let (mut hashers, mut fronts) = (Vec::new(), Vec::new());
+    let mut fronts = List::<_>::new();
     for (hasher, piece) in pieces.iter_mut().map(|piece| &mut **piece) {
         if let open_len @ 1.. = hasher.open_chunk_len(rules) {
             let front;
             (front, *piece) = piece.split_at(rules.chunk_len - open_len);
             (rules.forget_root)(&mut hasher.memory.state_mut()[0]);
-            hashers.push(&mut **hasher);
-            fronts.push(front);
+            fronts.push((&mut **hasher, front));
         }
     }
-    extend_chains(engine, hashers.iter_mut().map(|hasher| &mut **hasher).zip(fronts).collect());
-    end_chains(engine, hashers.iter_mut().map(|hasher| &mut **hasher).collect());
-    for hasher in hashers {
+    extend_chains(engine, &mut fronts);
+    end_chains(engine, fronts.iter_mut().map(|(hasher, _)| &mut **hasher).collect());
+    for (hasher, _) in fronts {
         hasher.add_chunks(rules, &[hasher.memory.state()[0]], nodes);
     }
 }
@@ -83,15 +81,18 @@ fn close_open_chunks(
 fn take_whole_chunks(rules: &TreeRules, mut pieces: &mut [&mut Piece<'_, '_>], nodes: &mut Nodes) {
     let whole_chunks = pieces.iter().map(|(_, piece)| piece.len() / rules.chunk_len);
     let window = whole_chunks.fold(0, usize::saturating_add).min(CHUNK_WINDOW);
-    let (mut chunks, mut rows, mut counts) =
-        (nodes.fresh(), Vec::with_capacity(window), Vec::new());
+    let (mut chunks, mut rows, mut counts) = (nodes.fresh(), with_room(window), List::<_>::new());
     while window > 0 && !pieces.is_empty() {
         let starts = chunks.starts(window);
         for (hasher, piece) in pieces.iter_mut().map(|piece| &mut **piece) {
             let count = (piece.len() / rules.chunk_len).min(window - rows.len());
             let whole;
             (whole, *piece) = piece.split_at(count * rules.chunk_len);
-            (rules.start_chunks)(&mut starts[rows.len()..][..count], hasher.tree.chunks());
+            (rules.start_chunks)(
+                &hasher.origin()[0],
+                &mut starts[rows.len()..][..count],
+                hasher.tree.chunks(),
+            );
             rows.extend(whole.chunks_exact(rules.chunk_len));
             counts.push(count);
             if piece.len() >= rules.chunk_len {
@@ -122,11 +123,13 @@ pub(super) fn end_trees(engine: Engine, rules: &TreeRules, hashers: &mut [&mut H
         return;
     }
 
-    let (mut nodes, mut trees) = (Nodes::new(engine), Vec::with_capacity(hashers.len()));
+    let (mut nodes, mut trees) = (Nodes::new(engine), with_room(hashers.len()));
     for hasher in hashers.iter_mut().filter(|hasher| !hasher.tree.is_empty()) {
+        let origin = hasher.origin()[0];
         if has_chain(hasher) {
-            hasher.tree.extend(rules, hasher.memory.state(), &mut nodes);
+            hasher.tree.extend(rules, &origin, hasher.memory.state(), &mut nodes);
         }
+        hasher.memory.state_mut()[0] = origin;
         trees.push((&mut hasher.tree, &mut hasher.memory.state_mut()[0]));
     }
     Tree::find_roots(rules, trees, &mut nodes);

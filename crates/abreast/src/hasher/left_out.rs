@@ -1,14 +1,20 @@
 //! Hashes as streams the messages that the scheduler leaves out, which only BLAKE has.
 
+use core::slice;
+
 use abreast_lanes::Line;
 
 use super::Hasher;
-use super::many::{end_all, update_all};
+use super::chunks::{end_trees, take_up_to_last_chunks};
+use super::many::{Piece, end_all, update_all};
 use crate::Engine;
+use crate::kernel::MAX_LANES;
+use crate::list::{List, most};
 use crate::output::Output;
+use crate::tree::TreeRules;
 
-/// Enough streams to fill the lanes, and few enough for their hashers to stay in the cache.
-const STREAM_WINDOW: usize = 64;
+/// Enough streams to fill the lanes. Without a heap, each has kilobytes of tree on the stack.
+const STREAM_WINDOW: usize = most(MAX_LANES, 2);
 
 /// For a message's place, gives a hasher to carry on from and the message.
 type Stream<'a, 'm> = &'a dyn Fn(usize) -> (Hasher, &'m [u8]);
@@ -18,11 +24,20 @@ type Stream<'a, 'm> = &'a dyn Fn(usize) -> (Hasher, &'m [u8]);
 pub(crate) struct AsStreams {
     one: fn(Engine, &mut Line, &[u8]),
     many: fn(&[usize], Stream<'_, '_>, &mut Output<'_>),
+    pub(super) update_one: fn(&mut Hasher, &[u8]),
+    pub(super) take_up_to_last_chunks: fn(Engine, &TreeRules, &mut [Piece<'_, '_>]),
+    pub(super) end_trees: fn(Engine, &TreeRules, &mut [&mut Hasher]),
 }
 
-pub(crate) static AS_STREAMS: AsStreams = AsStreams { one, many };
+pub(crate) static AS_STREAMS: AsStreams = AsStreams {
+    one,
+    many,
+    update_one: |hasher, piece| update_all(&mut [(hasher, piece)]),
+    take_up_to_last_chunks,
+    end_trees,
+};
 
-fn as_streams(engine: Engine) -> &'static AsStreams {
+pub(super) fn as_streams(engine: Engine) -> &'static AsStreams {
     engine.family().as_streams.expect("only hashes that flag their last block leave messages out")
 }
 
@@ -46,16 +61,16 @@ pub(crate) fn digest_as_streams(
 fn one(engine: Engine, end: &mut Line, message: &[u8]) {
     let mut hasher = Hasher::new(engine);
     hasher.update(message);
-    end_all(engine, vec![&mut hasher]);
+    end_all(slice::from_mut(&mut &mut hasher));
     *end = hasher.memory.state()[0];
 }
 
 fn many(places: &[usize], stream: Stream<'_, '_>, output: &mut Output<'_>) {
     for places in places.chunks(STREAM_WINDOW) {
-        let (mut hashers, messages): (Vec<_>, Vec<_>) =
+        let (mut hashers, messages): (List<_, STREAM_WINDOW>, List<_>) =
             places.iter().map(|&place| stream(place)).unzip();
-        update_all(hashers.iter_mut().zip(messages).collect());
-        end_all(hashers[0].engine, hashers.iter_mut().collect());
+        update_all(&mut hashers.iter_mut().zip(messages).collect::<List<_>>());
+        end_all(&mut hashers.iter_mut().collect::<List<_>>());
         for (&place, hasher) in places.iter().zip(&hashers) {
             output.put(place, hasher.memory.state());
         }

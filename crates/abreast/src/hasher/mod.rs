@@ -1,21 +1,25 @@
 //! One message, whole or piece by piece.
 
 mod chunks;
+mod keyed;
 mod left_out;
 mod many;
 mod memory;
+mod saved;
+#[cfg(feature = "std")]
+mod threads;
 
-use std::{fmt, io, slice};
+use core::{fmt, slice};
 
 use abreast_lanes::Line;
 use abreast_lanes::secret::wipe;
 
-use crate::framing::{MAX_BLOCK_LEN, MAX_TAIL_LEN, copy_short};
+use crate::framing::{MAX_TAIL_LEN, copy_short};
 use crate::kernel::{Run, Work};
 use crate::scheduler::{Batch, Ending, Job};
 use crate::state::MAX_STATE_LINES;
 use crate::tree::Tree;
-use crate::{Algorithm, Digest, Engine, Error};
+use crate::{Algorithm, Digest, Engine, Error, Xof};
 pub(crate) use left_out::{AS_STREAMS, AsStreams, digest_as_streams};
 use memory::Memory;
 
@@ -81,7 +85,7 @@ fn finish(
     engine.single_kernel(body.len()).run(state, &work, None);
 }
 
-/// Hashes a message that arrives in pieces. It is also an [`io::Write`] that never fails.
+/// Hashes a message that arrives in pieces. With `std`, it is also an `io::Write` that never fails.
 ///
 /// ```
 /// use abreast::{Algorithm, Hasher};
@@ -102,8 +106,19 @@ pub struct Hasher {
     len: u64,
     /// The closed chunks of a tree hash.
     tree: Tree,
-    /// Whether a key went in, so that the hasher must be wiped.
-    is_secret: bool,
+    kind: Kind,
+}
+
+/// All but a plain hasher are wiped on drop, and cannot be saved.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Plain,
+    /// Its message has a key in it.
+    Secret,
+    /// It has started from a state of its own, and in BLAKE2 perhaps with a key as its first block.
+    Keyed {
+        has_key_block: bool,
+    },
 }
 
 impl Hasher {
@@ -113,53 +128,12 @@ impl Hasher {
         let engine = algorithm.into();
         Self {
             engine,
-            memory: Memory::new(engine.initial_state(), engine.framing().block_len()),
+            memory: Memory::new(engine.initial_state()),
             buffered: 0,
             len: 0,
             tree: Tree::new(),
-            is_secret: false,
+            kind: Kind::Plain,
         }
-    }
-
-    /// A hasher in BLAKE2's keyed mode (RFC 7693), which makes a MAC without HMAC. The key has up
-    /// to 64 bytes for BLAKE2b and 32 for BLAKE2s, and an empty key is no key. The hasher is wiped
-    /// on drop. Compare its digest with a tag in constant time, not with `==`.
-    ///
-    /// ```
-    /// # #[cfg(feature = "blake2")] {
-    /// use abreast::{Algorithm, Hasher};
-    ///
-    /// let mut hasher = Hasher::with_key(Algorithm::Blake2s, "key")?;
-    /// hasher.update("message");
-    /// assert_ne!(hasher.finalize(), abreast::hash(Algorithm::Blake2s, "message"));
-    /// # }
-    /// # Ok::<(), abreast::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// For a longer key, or an algorithm that has no keyed mode here.
-    #[inline(always)]
-    pub fn with_key(algorithm: impl Into<Engine>, key: impl AsRef<[u8]>) -> Result<Self, Error> {
-        Self::keyed(algorithm.into(), key.as_ref())
-    }
-
-    fn keyed(engine: Engine, key: &[u8]) -> Result<Self, Error> {
-        let algorithm = engine.algorithm();
-        let parameters = algorithm.parameters().ok_or(Error::NotKeyed { algorithm })?;
-        if key.len() > algorithm.digest_len() {
-            return Err(Error::KeyLength {
-                algorithm,
-                len: key.len(),
-                max: algorithm.digest_len(),
-            });
-        }
-        let mut hasher = Self::secret(engine);
-        if !key.is_empty() {
-            (parameters.set_key_len)(hasher.memory.state_mut(), key.len() as u8);
-            hasher.update(key);
-            hasher.update(&[0; MAX_BLOCK_LEN][key.len()..algorithm.block_len()]);
-        }
-        Ok(hasher)
     }
 
     /// The algorithm.
@@ -175,7 +149,7 @@ impl Hasher {
 
     fn update_bytes(&mut self, piece: &[u8]) {
         if self.engine.family().tree.is_some_and(|rules| !self.stays_in_chunk(rules, piece.len())) {
-            return many::update_all(vec![(self, piece)]);
+            return (left_out::as_streams(self.engine).update_one)(self, piece);
         }
         self.extend_chain(piece);
     }
@@ -206,26 +180,35 @@ impl Hasher {
     ///
     /// # Errors
     /// Unless the algorithm [is extendable](Algorithm::is_extendable).
-    pub fn finalize_xof(mut self, output: &mut [u8]) -> Result<(), Error> {
+    pub fn finalize_xof(self, output: &mut [u8]) -> Result<(), Error> {
+        self.into_xof().map(|mut xof| xof.squeeze(output))
+    }
+
+    /// SHAKE's output for the message so far, to be read piece by piece.
+    ///
+    /// # Errors
+    /// Unless the algorithm [is extendable](Algorithm::is_extendable).
+    pub fn into_xof(self) -> Result<Xof, Error> {
         crate::xof::check_extendable(self.engine)?;
-        self.end_chain();
-        crate::xof::squeeze_one(self.engine, self.memory.state_mut(), output);
-        Ok(())
+        let (state, buffer) = self.memory.parts();
+        Ok(Xof::after(self.engine, state, &buffer[..self.buffered.into()]))
     }
 
     /// Ends the message in place. The hasher is of no further use.
     #[inline]
     pub(crate) fn end(&mut self) -> Digest {
-        if self.tree.is_empty() {
-            self.end_chain();
-        } else {
-            many::end_all(self.engine, vec![self]);
+        match self.engine.family().tree.filter(|_| !self.tree.is_empty()) {
+            Some(rules) => {
+                (left_out::as_streams(self.engine).end_trees)(self.engine, rules, &mut [self])
+            }
+            None => self.end_chain(),
         }
         self.digest_in_state()
     }
 
     fn end_chain(&mut self) {
-        let (engine, is_secret, mut buffer) = (self.engine, self.is_secret, [0; MAX_TAIL_LEN]);
+        let (engine, is_secret, mut buffer) =
+            (self.engine, self.kind != Kind::Plain, [0; MAX_TAIL_LEN]);
         let Ending { state, rest: [_, rest], total_len } = self.ending();
         finish(engine, state, None, (total_len.wrapping_sub(rest.len() as u64), rest), &mut buffer);
         if is_secret {
@@ -240,8 +223,9 @@ impl Hasher {
 
     /// Appends a piece to each of many messages, side by side in lanes and without copying.
     ///
-    /// The hashers may be of different algorithms. This suits a program that has a piece of every
-    /// message in hand at once; where pieces arrive one by one, use a [`Pool`](crate::Pool).
+    /// The hashers may be of different algorithms. If they are just MD5 and SHA-1 or SHA-256 with the
+    /// same piece, the two take about the time of one on a CPU with SHA instructions. This suits a program
+    /// that has a piece of every message in hand at once; where pieces arrive one by one, use a `Pool`.
     ///
     /// ```
     /// use abreast::{Algorithm, Hasher};
@@ -252,28 +236,34 @@ impl Hasher {
     /// assert_eq!(Hasher::finalize_many(hashers), abreast::hash_many(Algorithm::Md5, &["abc", "xyz"]));
     /// ```
     pub fn update_many<'a>(pieces: impl IntoIterator<Item = (&'a mut Self, &'a [u8])>) {
-        many::update_all(pieces.into_iter().collect());
+        crate::list::in_windows(pieces, many::update_all);
     }
 
     /// The digests of many messages, in order, with their last blocks side by side in lanes.
+    #[cfg(feature = "alloc")]
     #[must_use]
-    pub fn finalize_many(hashers: impl IntoIterator<Item = Self>) -> Vec<Digest> {
-        many::finalize_all(&mut hashers.into_iter().collect::<Vec<_>>())
+    pub fn finalize_many(hashers: impl IntoIterator<Item = Self>) -> alloc::vec::Vec<Digest> {
+        let mut hashers = alloc::vec::Vec::from_iter(hashers);
+        many::end_all(&mut alloc::vec::Vec::from_iter(&mut hashers));
+        hashers.iter().map(Self::digest_in_state).collect()
     }
 
-    /// A hasher for a message that has a key in it.
+    /// The same hasher, for a message that has a key in it.
     #[inline]
-    pub(crate) fn secret(engine: Engine) -> Self {
-        let mut hasher = Self::new(engine);
-        hasher.is_secret = true;
-        hasher
+    pub(crate) fn into_secret(mut self) -> Self {
+        if self.kind == Kind::Plain {
+            self.kind = Kind::Secret;
+        }
+        self
     }
 
+    #[inline]
     pub(crate) fn engine(&self) -> Engine {
         self.engine
     }
 
     /// A batch in which each message carries on from this one.
+    #[inline]
     pub(crate) fn batch(&self) -> Batch<'_> {
         let (starts, buffer) = self.memory.parts();
         let head = &buffer[..self.buffered.into()];
@@ -322,21 +312,20 @@ impl Hasher {
 impl Drop for Hasher {
     #[inline]
     fn drop(&mut self) {
-        if self.is_secret {
-            let (state, buffer) = self.memory.parts_mut();
-            wipe(state);
-            wipe(buffer);
+        if self.kind != Kind::Plain {
+            wipe(self.memory.lines_mut());
         }
     }
 }
 
-impl io::Write for Hasher {
-    fn write(&mut self, piece: &[u8]) -> io::Result<usize> {
+#[cfg(feature = "std")]
+impl std::io::Write for Hasher {
+    fn write(&mut self, piece: &[u8]) -> std::io::Result<usize> {
         self.update(piece);
         Ok(piece.len())
     }
 
-    fn flush(&mut self) -> io::Result<()> {
+    fn flush(&mut self) -> std::io::Result<()> {
         Ok(())
     }
 }

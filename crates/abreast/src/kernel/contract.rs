@@ -2,7 +2,8 @@
 
 use abreast_lanes::{Isa, Line, Rows, StagingBuffer};
 
-use super::{IterateFn, Run, Schedule, ShortEntry};
+use super::{IterateFn, Outlet, Run, Schedule, ShortEntry};
+use crate::framing::MAX_BLOCK_LEN;
 
 /// The code of a kernel: a way to hold [`LANES`](Self::LANES) states in registers and to compress
 /// blocks into them.
@@ -41,6 +42,8 @@ pub(crate) trait Core: 'static {
     const ITERATE: Option<IterateFn> = None;
     /// `Some(ShortEntry::of::<Self>())` for a core that is [`Short`](super::Short).
     const SHORT: Option<ShortEntry> = None;
+    /// Every kernel of a sponge has this.
+    const ONE_BLOCK: Option<OneBlockFn> = None;
     /// Whether [`compress_expanded`](Self::compress_expanded) works.
     const TAKES_SCHEDULE: bool = false;
     /// Whether the entry point should call [`compress_staged`](Self::compress_staged) instead of
@@ -70,6 +73,10 @@ pub(crate) trait Core: 'static {
     #[inline(always)]
     fn compress_expanded(_: Self::Isa, _: &mut Self::States, _: &Schedule) {}
 }
+
+/// An entry point for messages of one length, each of which is the first and the last block of a sponge.
+/// It gets any number of them, and the block that they share with zeros in place of their own bytes.
+pub(crate) type OneBlockFn = fn(&[&[u8]], &[u8; MAX_BLOCK_LEN], Outlet<'_, '_>);
 
 /// The one-line state of `lane`, among those that [`Core::load`] takes.
 #[inline(always)]

@@ -6,6 +6,10 @@ use super::{Core, Outlet, Run, Work, token};
 
 /// Does `work` on `states`, one group of `C::LANES` messages after another. A group's states stay
 /// in registers from its first run to its last.
+///
+/// Entry points are `#[inline]` so that each is compiled with the family that names it. The compiler can
+/// then work on several families at once.
+#[inline]
 pub(super) fn run<C: Core>(
     states: &mut [Line],
     work: &Work<'_>,
@@ -56,7 +60,11 @@ pub(super) fn run<C: Core>(
             }
             C::store(isa, &registers, states);
             if let Some((output, places)) = &mut outlet {
-                output.put_rising(&places[group * C::LANES..][..C::LANES], states, C::STATE_LINES);
+                output.outlined_put_rising(
+                    &places[group * C::LANES..][..C::LANES],
+                    states,
+                    C::STATE_LINES,
+                );
             }
         }
     });

@@ -4,7 +4,7 @@
 //! two. One message cannot use that, as each round needs the one before. So the kernels here work
 //! on other messages in between: on the same instructions, or in a vector of lanes.
 
-use std::marker::PhantomData;
+use core::marker::PhantomData;
 
 use abreast_lanes::{
     ByteOrder, Includes, Isa, Register, Rows, StagingBuffer, StagingRoom, Vector, inlined, scope,
@@ -17,7 +17,7 @@ use super::{
 };
 
 /// The SHA instructions of x86 reach sixteen registers, and those of Arm thirty-two.
-const HAS_FEW_REGISTERS: bool = cfg!(target_arch = "x86_64");
+const HAS_FEW_REGISTERS: bool = cfg!(x86);
 
 /// A hash on the SHA instructions, for one message.
 ///
@@ -64,7 +64,7 @@ pub(crate) trait Hardware: 'static {
 }
 
 /// One block of `N` messages, part of the way through its rounds.
-struct InFlight<H: Hardware, const N: usize> {
+pub(crate) struct InFlight<H: Hardware, const N: usize> {
     isa: H::Isa,
     states: [[H::Quad; 2]; N],
     /// The next sixteen schedule words.
@@ -89,7 +89,7 @@ impl<H: Hardware, const N: usize> InFlight<H, N> {
     }
 
     #[inline(always)]
-    fn read(
+    pub fn read(
         isa: H::Isa,
         states: &[[H::Quad; 2]; N],
         rows: Rows<'_>,
@@ -104,7 +104,7 @@ impl<H: Hardware, const N: usize> InFlight<H, N> {
     }
 
     #[inline(always)]
-    fn four_rounds(&mut self, quad: usize) {
+    pub fn four_rounds(&mut self, quad: usize) {
         unroll!(LANE in 0..4 {
             if let (Some(state), Some(w)) = (self.states.get_mut(LANE), self.words.get_mut(LANE)) {
                 *state = H::four_rounds(self.isa, *state, w[0], quad);
@@ -116,7 +116,7 @@ impl<H: Hardware, const N: usize> InFlight<H, N> {
     }
 
     #[inline(always)]
-    fn add_to(self, states: &mut [[H::Quad; 2]; N]) {
+    pub fn add_to(self, states: &mut [[H::Quad; 2]; N]) {
         for (before, after) in states.iter_mut().zip(&self.states) {
             *before = H::feed_forward(self.isa, *before, *after);
         }
@@ -130,7 +130,7 @@ impl<H: Hardware, const N: usize> InFlight<H, N> {
         // would put the working states there, and the first round would wait for them.
         let mut saved = *states;
         if const { N > 1 } {
-            std::hint::black_box(&mut saved);
+            core::hint::black_box(&mut saved);
         }
         unroll!(QUAD in 0..20 {
             if const { QUAD < H::QUADS } {
@@ -151,7 +151,7 @@ impl<H: Hardware, const N: usize> InFlight<H, N> {
         let mut rings = self.words;
         unroll!(QUAD in 0..20 {
             if const { QUAD < H::QUADS } {
-                std::hint::black_box(&mut rings);
+                core::hint::black_box(&mut rings);
                 unroll!(LANE in 0..4 {
                     if let Some(ring) = rings.get_mut(LANE) {
                         let (state, newest) = (&mut self.states[LANE], &mut self.words[LANE][3]);

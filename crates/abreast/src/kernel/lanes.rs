@@ -1,6 +1,6 @@
 //! Makes a kernel of a [`WordHash`] and any vector type.
 
-use std::marker::PhantomData;
+use core::marker::PhantomData;
 
 use abreast_lanes::{
     ByteOrder, Includes, Line, Rows, StagingBuffer, Vector, Word, inlined, scope, unroll,
@@ -162,7 +162,7 @@ impl<H: WordHash, V: Vector<Word = H::Word>, I: Includes<V::Isa>> Iterate for La
                 w[I] = w[I] | (digest[I] & V::splat(isa.narrow(), mask[I]));
             }
         });
-        H::compress(isa.narrow(), state, &mut w, inlined!(|_| {}));
+        H::compress_digest(isa.narrow(), state, &mut w);
     }
 
     #[inline(always)]
@@ -176,20 +176,18 @@ type Piece = [u8; 32];
 
 impl<H: WordHash, V: Vector<Word = H::Word>, I: Includes<V::Isa>> Lanes<H, V, I> {
     /// Whether this kernel gets the [short entry point](ShortEntry). That is another copy of the
-    /// rounds to compile, so only the kernels that today's CPUs use for large batches have it.
+    /// rounds to compile, so only the kernels that today's CPUs use for batches have it.
     const HAS_SHORT_ENTRY: bool = {
         // NEON and SSE2 both have 16-byte registers, but only NEON has a fast select. So this
-        // admits NEON, AVX2 and AVX-512.
+        // admits NEON, AVX2 and AVX-512. In WebAssembly it would make MD5's download too large.
         let register_len = V::LANES * H::Word::LEN / V::REGISTERS;
-        let is_current = register_len > 16 || (register_len == 16 && V::FAST_SELECT);
-        // With a state of four words, it takes an even number of interleaved vectors to keep the
-        // CPU busy. With a larger state one vector does, and a second fits only where there are 32
-        // registers. Those instruction sets are the ones with a fast select.
-        let fills_core = match H::STATE_WORDS {
-            ..=4 => V::IS_PAIR,
-            _ => V::REGISTERS == 1 || V::FAST_SELECT,
-        };
-        H::HAS_SCHEDULE && is_current && fills_core
+        let is_current = register_len > 16
+            || (cfg!(wasm) && !V::SCALAR && H::STATE_WORDS > 4)
+            || (register_len == 16 && V::FAST_SELECT);
+        // Several vectors of a state of over four words fit only where there are 32 registers. Those
+        // instruction sets are the ones with a fast select.
+        let fits = H::STATE_WORDS <= 4 || V::REGISTERS == 1 || V::FAST_SELECT;
+        H::HAS_SCHEDULE && is_current && fits
     };
     const PIECES: usize = H::BLOCK_LEN / size_of::<Piece>();
 
@@ -252,7 +250,7 @@ impl<H: WordHash, V: Vector<Word = H::Word>, I: Includes<V::Isa>> Short for Lane
                 unroll!(I in 0..8 { w[8 + I] = V::splat(isa.narrow(), words[I]) });
             }
         }
-        H::compress(isa.narrow(), states, &mut w, beside);
+        H::compress_only(isa.narrow(), states, &mut w, beside);
     }
 
     #[inline(always)]

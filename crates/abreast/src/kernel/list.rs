@@ -12,53 +12,61 @@ use super::{IterateFn, Kernel};
 ///   timed. Exceptions follow in brackets, as in `at 2.5 (IceLake 1.3, Zen5 2.9)`.
 /// - `"name" Backend if "feature": Core` is one that has won on no CPU. It is built only with that
 ///   Cargo feature, and runs only when it is asked for by name.
+///
+/// `unless wasm` before the colon leaves a kernel out where it would only add to a download.
 macro_rules! kernels {
     (any: $($lists:tt)*) => { $crate::kernel::kernels!(@make kernels, any: $($lists)*) };
     (
-        @make $what:ident, any: [$($any:tt)*], x86: [$($x86:tt)*], arm: [$($arm:tt)*] $(,)?
+        @make $what:ident, any: [$($any:tt)*], x86: [$($x86:tt)*], arm: [$($arm:tt)*],
+        wasm: [$($wasm:tt)*] $(,)?
     ) => {{
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(x86)]
         {
             #[allow(unused_imports)]
             use {abreast_lanes::x86::*, $crate::kernel::hardware::*};
             $crate::kernel::kernels!(@$what $($any)* $($x86)*)
         }
-        #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+        #[cfg(arm)]
         {
             #[allow(unused_imports)]
             use {abreast_lanes::arm::*, $crate::kernel::hardware::*};
             $crate::kernel::kernels!(@$what $($any)* $($arm)*)
         }
-        #[cfg(not(any(
-            target_arch = "x86_64",
-            all(target_arch = "aarch64", target_endian = "little")
-        )))]
+        #[cfg(wasm)]
+        {
+            #[allow(unused_imports)]
+            use abreast_lanes::wasm::*;
+            $crate::kernel::kernels!(@$what $($any)* $($wasm)*)
+        }
+        #[cfg(not(any(x86, arm, wasm)))]
         {
             $crate::kernel::kernels!(@$what $($any)*)
         }
     }};
     (@kernels $(
         $name:literal $backend:ident
-        $(at $speed:literal $(($($cpu:ident $on_cpu:literal),+))?)? $(if $feature:literal)?: $core:ty,
+        $(at $speed:literal $(($($cpu:ident $on_cpu:literal),+))?)? $(if $feature:literal)? $(unless $target:ident)?: $core:ty,
     )*) => {
         &[$(
+            $(#[cfg(not($target))])?
             $(#[cfg(feature = $feature)])?
             $crate::Kernel::new::<$core>($name, $crate::Backend::$backend)
                 $(.expecting($speed, &[$($(($crate::kernel::Cpu::$cpu, $on_cpu)),+)?]))?
         ),*]
     };
     (@loops $(
-        $name:literal $backend:ident $(at $speed:literal $(($($_:tt)*))?)? $(if $feature:literal)?: $core:ty,
+        $name:literal $backend:ident $(at $speed:literal $(($($_:tt)*))?)? $(if $feature:literal)?
+        $(unless $target:ident)?: $core:ty,
     )*) => {
-        &[$($(#[cfg(feature = $feature)])? <$core as $crate::kernel::Core>::ITERATE),*]
+        &[$($(#[cfg(not($target))])? $(#[cfg(feature = $feature)])? <$core as $crate::kernel::Core>::ITERATE),*]
     };
 }
 pub(crate) use kernels;
 
-/// For each kernel of a family, in the same order, its loop for PBKDF2 if it has one.
+/// For each kernel of a family, in the same order, its loop for chains and PBKDF2 if it has one.
 ///
 /// These are a third of the kernels' code. They are kept apart from the family so that only programs
-/// that call PBKDF2 link them.
+/// that call those link them.
 pub(crate) struct Loops(pub &'static [Option<IterateFn>]);
 
 /// What [`word_kernels!`] makes.
@@ -74,7 +82,7 @@ macro_rules! word_kernels {
         #[allow(unused_imports, reason = "some lists have no pairs")]
         use abreast_lanes::{Pair, Simd, Vector};
         type On<V, I = <V as Vector>::Isa> = $crate::kernel::Lanes<$hash, V, I>;
-        type Scalar = std::num::Wrapping<$word>;
+        type Scalar = core::num::Wrapping<$word>;
         #[allow(dead_code, reason = "some architectures have no vectors")]
         type Words<R> = Simd<R, $word>;
         $crate::kernel::WordKernels {

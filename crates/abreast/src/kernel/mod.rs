@@ -7,13 +7,13 @@
 //! | module | job |
 //! |---|---|
 //! | `contract`, `work` | what a kernel supplies, and what a caller asks of it |
-//! | `general`, `short`, `iterate` | the entry points: for any message, for one block, for PBKDF2 |
+//! | `general`, `short`, `iterate` | the entry points: for any message, for one block, for chains |
 //! | `word_hash`, `lanes`, `hardware`, `words` | code that the kernels of several hashes share |
 //! | `list`, `speed` | the lists of kernels, and the speeds to expect of them |
 
 mod contract;
 mod general;
-#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
+#[cfg(any(x86, arm))]
 pub(crate) mod hardware;
 mod iterate;
 mod lanes;
@@ -27,25 +27,30 @@ mod word_hash;
 pub(crate) mod words;
 mod work;
 
-use std::fmt;
+use core::fmt;
 
 pub(crate) use abreast_lanes::Line;
 use abreast_lanes::secret::Wiped;
 use abreast_lanes::{Isa, Rows, StagingRoom};
+use arrayvec::ArrayVec;
 
 use crate::Backend;
 use contract::token;
-pub(crate) use contract::{Core, state_of};
+pub(crate) use contract::{Core, OneBlockFn, state_of};
 pub(crate) use iterate::{Chains, DigestFrame, Iterate, IterateFn, iterate};
 pub(crate) use lanes::Lanes;
 pub(crate) use list::{Loops, WordKernels, kernels, word_kernels};
 pub(crate) use short::{OwnBlocks, SharedBlock, Short, ShortEntry, ShortInput, ShortWork};
 pub(crate) use speed::{Cpu, ExpectedSpeed};
-pub(crate) use word_hash::{WordHash, feed_forward, schedule_of};
+pub(crate) use word_hash::{WordHash, feed_forward, last_blocks, schedule_of};
 pub(crate) use work::{Outlet, Run, Schedule, Work};
 
-/// The most lanes that any kernel has.
-pub(crate) const MAX_LANES: usize = 64;
+/// The most lanes that any kernel has. Buffers on the stack grow with it, so it is small for the small
+/// CPUs that have no vectors.
+pub(crate) const MAX_LANES: usize = if cfg!(any(x86, arm, wasm, test)) { 64 } else { 8 };
+/// A message is at most four runs: the joint, body and tail of [`framing`](crate::framing), and a
+/// shared block of padding.
+pub(crate) const MAX_RUNS: usize = 4;
 
 /// One implementation of a hash's compression function, such as `avx2-x2` or `sha`.
 ///
@@ -65,14 +70,15 @@ pub struct Kernel {
     is_supported: fn() -> bool,
     /// The general entry point. The number of states must be a multiple of `lanes`.
     run: fn(&mut [Line], &Work<'_>, Option<Outlet<'_, '_>>),
-    /// Whether the kernel has a loop for PBKDF2 among its family's [`Loops`].
+    /// Whether the kernel has a loop for chains among its family's [`Loops`].
     pub(crate) can_iterate: bool,
     pub(crate) short: Option<ShortEntry>,
+    pub(crate) one_block: Option<OneBlockFn>,
 }
 
 impl Kernel {
     pub(crate) const fn new<C: Core>(name: &'static str, backend: Backend) -> Self {
-        assert!(C::LANES <= MAX_LANES);
+        assert!(C::LANES * C::STATE_LINES <= MAX_LANES);
         assert!(!C::IS_STAGED || C::BLOCK_LEN.is_multiple_of(size_of::<Line>()));
         assert!(!C::IS_STAGED || C::LANES * C::BLOCK_LEN <= size_of::<StagingRoom>());
         assert!(!C::FLAGS_LAST_BLOCK || !(C::IS_STAGED || C::TAKES_SCHEDULE));
@@ -91,10 +97,11 @@ impl Kernel {
             run: general::run::<C>,
             can_iterate: C::ITERATE.is_some(),
             short: C::SHORT,
+            one_block: C::ONE_BLOCK,
         }
     }
 
-    pub(crate) const fn expecting(self, usual: f64, exceptions: &'static [(Cpu, f64)]) -> Self {
+    pub(crate) const fn expecting(self, usual: f32, exceptions: &'static [(Cpu, f32)]) -> Self {
         Self { expected_speed: Some(ExpectedSpeed { usual, exceptions }), ..self }
     }
 
@@ -140,15 +147,16 @@ impl Kernel {
     #[inline(never)]
     fn run_partly_idle(&self, states: &mut [Line], work: &Work<'_>) {
         let (live, lanes) = (states.len() / self.state_lines, self.lanes);
-        let mut all_states = Wiped::new(lanes * self.state_lines);
+        let mut all_states = Wiped::<Line, MAX_LANES>::default();
+        all_states.at_least(lanes * self.state_lines);
         all_states[..states.len()].copy_from_slice(states);
-        let mut rows = Vec::with_capacity(work.runs.len() * lanes);
+        let mut rows = ArrayVec::<_, { MAX_RUNS * MAX_LANES }>::new();
         let mut last_lens = [0; MAX_LANES];
         let runs = work.runs.iter().filter(|run| run.rows.len() > 0);
         for run in runs.clone() {
             let row = |lane: usize| run.rows.get(lane, 0, run.rows.len());
             rows.extend((0..live).map(row));
-            rows.extend(std::iter::repeat_n(row(0), lanes - live));
+            rows.extend(core::iter::repeat_n(row(0), lanes - live));
             // At most one run ends the messages.
             last_lens[..run.last_lens.len()].copy_from_slice(run.last_lens);
         }
@@ -157,7 +165,11 @@ impl Kernel {
             last_lens: if run.last_lens.is_empty() { &[] } else { &last_lens[..lanes] },
             ..*run
         });
-        (self.run)(&mut all_states, &Work { runs: &runs.collect::<Vec<_>>(), ..*work }, None);
+        (self.run)(
+            &mut all_states,
+            &Work { runs: &runs.collect::<ArrayVec<_, MAX_RUNS>>(), ..*work },
+            None,
+        );
         states.copy_from_slice(&all_states[..states.len()]);
     }
 }

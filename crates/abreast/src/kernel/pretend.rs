@@ -35,7 +35,7 @@ impl<const LANES: usize, const BLOCK_TIME: u64> Core for Pretend<LANES, BLOCK_TI
 /// is 4% faster. `hopeless` is the fastest of all, which nobody could expect.
 pub static FAMILY: Family = Family::new(
     Framing::with_length(64, 8, ByteOrder::Little),
-    1,
+    16,
     kernels! {
         any: [
             "one" Portable at 0.64: Pretend<1, 100>,
@@ -45,5 +45,6 @@ pub static FAMILY: Family = Family::new(
         ],
         x86: [],
         arm: [],
+        wasm: [],
     },
 );

@@ -117,13 +117,14 @@ pub(crate) trait Short: Core {
 /// because a load has to wait if it spans several stores that are still pending.
 const PADDING_PARTS: usize = 8;
 
+#[inline]
 fn digest<C: Short>(work: &ShortWork<'_>, room: &mut [u8], digests: &mut [u8]) {
     let isa = token::<C>();
     let &ShortWork { start, input, last } = work;
     assert!(digests.len().is_multiple_of(C::LANES * C::STATE_LEN));
     scope!(isa, {
         align_stack_for::<C::States>();
-        let start = C::load(isa, std::slice::from_ref(start));
+        let start = C::load(isa, core::slice::from_ref(start));
         let (mut current, mut next) = room.split_at_mut(room.len() / 2);
         // Messages may lie anywhere in memory, and the padding code would wait for each cache miss
         // by itself. So every message is prefetched at least sixteen messages before it is padded.

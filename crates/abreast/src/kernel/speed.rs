@@ -2,7 +2,7 @@
 
 /// The kinds of CPU on which kernels differ by too much for one fixed preference.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+#[cfg_attr(not(x86), allow(dead_code))]
 pub(crate) enum Cpu {
     /// Intel with AVX-512. One message nearly fills its SHA unit, so interleaving gains little, and
     /// vector lanes win even for a few messages.
@@ -16,12 +16,11 @@ pub(crate) enum Cpu {
 
 impl Cpu {
     pub fn detect() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx512f") {
-            // Only AMD has SSE4a, and Zen 5 is its first core with VP2INTERSECT.
-            if !is_x86_feature_detected!("sse4a") {
+        #[cfg(x86)]
+        if crate::Backend::Avx512.is_available() {
+            if !abreast_lanes::x86::has_sse4a() {
                 return Self::IceLake;
-            } else if is_x86_feature_detected!("avx512vp2intersect") {
+            } else if abreast_lanes::x86::has_vp2intersect() {
                 return Self::Zen5;
             }
         }
@@ -34,12 +33,12 @@ impl Cpu {
 #[derive(Clone, Copy)]
 pub(crate) struct ExpectedSpeed {
     /// From Zen 3, or for AVX-512 from Ice Lake. For Arm it is an estimate.
-    pub usual: f64,
-    pub exceptions: &'static [(Cpu, f64)],
+    pub usual: f32,
+    pub exceptions: &'static [(Cpu, f32)],
 }
 
 impl ExpectedSpeed {
-    pub fn on(self, cpu: Cpu) -> f64 {
+    pub fn on(self, cpu: Cpu) -> f32 {
         match self.exceptions.iter().find(|(other, _)| *other == cpu) {
             Some(&(_, speed)) => speed,
             None => self.usual,

@@ -1,8 +1,9 @@
 //! What MD5, RIPEMD, SHA-1 and SHA-2 have in common.
 
-use abreast_lanes::{ByteOrder, Vector, Word, unroll};
+use abreast_lanes::{ByteOrder, Vector, Word, inlined, unroll};
 
-use super::Schedule;
+use super::{Schedule, SharedBlock};
+use crate::framing::{Framing, MAX_BLOCK_LEN};
 
 /// A hash whose block is sixteen words and whose state is at most eight.
 pub(crate) trait WordHash: 'static {
@@ -10,8 +11,12 @@ pub(crate) trait WordHash: 'static {
     const ORDER: ByteOrder;
     const STATE_WORDS: usize;
     const BLOCK_LEN: usize = 16 * Self::Word::LEN;
-    /// Whether [`expand`](Self::expand) and [`compress_expanded`](Self::compress_expanded) work.
-    const HAS_SCHEDULE: bool = false;
+    const FRAMING: Framing =
+        Framing::with_length(Self::BLOCK_LEN, Self::BLOCK_LEN / 8, Self::ORDER);
+    /// If [`expand`](Self::expand) and [`compress_expanded`](Self::compress_expanded) work, the schedule of
+    /// the block that follows a message of one whole block.
+    const PADDING_SCHEDULE: Option<Schedule> = None;
+    const HAS_SCHEDULE: bool = Self::PADDING_SCHEDULE.is_some();
     /// Whether this hash is so common in PBKDF2 that its widest kernel, with two interleaved
     /// vectors, should get a loop for PBKDF2 too. Each such loop is another copy of the rounds.
     const IS_USUAL_FOR_PBKDF2: bool = false;
@@ -26,6 +31,27 @@ pub(crate) trait WordHash: 'static {
         w: &mut [V; 16],
         beside: impl FnMut(usize),
     );
+
+    /// [`compress`](Self::compress) for a message's only block in the short entry point.
+    #[inline(always)]
+    fn compress_only<V: Vector<Word = Self::Word>>(
+        isa: V::Isa,
+        state: &mut [V; 8],
+        w: &mut [V; 16],
+        beside: impl FnMut(usize),
+    ) {
+        Self::compress(isa, state, w, beside);
+    }
+
+    /// [`compress`](Self::compress) for a block that is a digest and its padding.
+    #[inline(always)]
+    fn compress_digest<V: Vector<Word = Self::Word>>(
+        isa: V::Isa,
+        state: &mut [V; 8],
+        w: &mut [V; 16],
+    ) {
+        Self::compress(isa, state, w, inlined!(|_| {}));
+    }
 
     /// Computes the message schedule of the block in the first sixteen words, in place, and adds
     /// each round's constant to its word. None of that depends on the state, so a block that many
@@ -76,4 +102,17 @@ pub(crate) fn schedule_of<H: WordHash>(block: &[u8]) -> Schedule {
     decode::<H>(block, words);
     H::expand(words);
     schedule
+}
+
+/// The last block of a message of half a block, and of one of a whole block, with zeros in place of the
+/// message. Digests and pairs of them have those lengths, and a small batch could not repay making these.
+pub(crate) const fn last_blocks<H: WordHash>() -> [SharedBlock; 2] {
+    let [mut half, mut whole] = [[0; MAX_BLOCK_LEN]; 2];
+    let len = H::BLOCK_LEN;
+    H::FRAMING.write_end_mark(half.split_at_mut(len).0, len / 2, len as u64 / 2);
+    H::FRAMING.write_end_mark(whole.split_at_mut(len).0, 0, len as u64);
+    [
+        SharedBlock { bytes: half, schedule: None },
+        SharedBlock { bytes: whole, schedule: H::PADDING_SCHEDULE },
+    ]
 }

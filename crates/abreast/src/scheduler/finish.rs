@@ -5,8 +5,10 @@ use abreast_lanes::secret::Wiped;
 
 use super::{Job, compress_all};
 use crate::choice::Plan;
+use crate::framing::MAX_TAIL_LEN;
 use crate::hashes::Family;
-use crate::kernel::Run;
+use crate::kernel::{MAX_LANES, Run};
+use crate::list::{List, States, most, with_room};
 use crate::state::copy_state;
 
 /// The end of a message, still to be padded.
@@ -18,15 +20,17 @@ pub(crate) struct Ending<'a> {
 }
 
 /// Pads and compresses the ends of messages, which leaves their digests in their states.
-pub(crate) fn finish_all(plan: Plan<'_>, family: &Family, mut endings: Vec<Ending<'_>>) {
+pub(crate) fn finish_all(plan: Plan, family: &Family, mut endings: List<Ending<'_>>) {
     let (framing, lines, count) = (family.framing, family.state_lines, endings.len());
     let rest_len = |ending: &Ending<'_>| ending.rest[0].len() + ending.rest[1].len();
-    let last_lens: Vec<_> = endings.iter().map(|ending| rest_len(ending) as u8).collect();
-    let mut tails = Wiped::new(last_lens.iter().map(|&len| framing.tail_len(len.into())).sum());
+    let last_lens: List<_> = endings.iter().map(|ending| rest_len(ending) as u8).collect();
+    let mut tails = Wiped::<u8, { most(0, MAX_LANES * MAX_TAIL_LEN) }>::new(
+        last_lens.iter().map(|&len| framing.tail_len(len.into())).sum(),
+    );
 
     // Tails of two blocks have their first one compressed, and then all last blocks go together.
     let mut free = &mut tails[..];
-    let (mut first_blocks, mut last_blocks) = (Vec::new(), Vec::with_capacity(count));
+    let (mut first_blocks, mut last_blocks) = (List::<_>::new(), with_room(count));
     for ending in &mut endings {
         let tail;
         (tail, free) = free.split_at_mut(framing.tail_len(rest_len(ending)));
@@ -39,7 +43,7 @@ pub(crate) fn finish_all(plan: Plan<'_>, family: &Family, mut endings: Vec<Endin
     }
     compress_all(plan, family, first_blocks);
 
-    let mut states = Wiped::new(count * lines);
+    let mut states = States::new(count * lines);
     for (state, ending) in states.chunks_exact_mut(lines).zip(&endings) {
         copy_state(state, ending.state);
     }

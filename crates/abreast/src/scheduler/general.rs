@@ -3,7 +3,7 @@
 //! They have as many whole blocks and as long a tail, so all lanes start and end together and none
 //! is refilled. One call takes each message from its start state to its digest.
 
-use std::mem::MaybeUninit;
+use core::mem::MaybeUninit;
 
 use abreast_lanes::secret::Wiped;
 use abreast_lanes::{Line, Rows, inlined};
@@ -20,17 +20,33 @@ pub(super) const MIN_MESSAGES_TO_EXPAND: usize = 16;
 
 /// The last block of all messages of one length, with zeros in place of any bytes of theirs.
 #[derive(Default)]
-pub(super) struct LastBlock(Option<Box<(usize, SharedBlock)>>);
+pub(super) struct LastBlock(Option<(usize, SharedBlock)>);
 
 impl LastBlock {
     /// The block for messages of `len` bytes, which is kept until another length is asked for.
+    #[inline(always)]
     pub fn for_len(&mut self, batch: &Batch<'_>, len: usize) -> &SharedBlock {
+        if let Some(block) = Self::ready_made(batch, len) {
+            return block;
+        }
         if self.0.as_ref().is_some_and(|kept| kept.0 != len) {
             self.0 = None;
         }
-        &self.0.get_or_insert_with(|| Box::new((len, Self::make(batch, len)))).1
+        &self.0.get_or_insert_with(|| (len, Self::make(batch, len))).1
     }
 
+    /// The block, if the compiler has made it.
+    #[inline(always)]
+    pub fn ready_made(batch: &Batch<'_>, len: usize) -> Option<&'static SharedBlock> {
+        let [after_half, after_whole] = batch.family.last_blocks?;
+        match batch.family.framing.block_len() {
+            _ if batch.total_len(0) > 0 => None,
+            block_len if len == block_len => Some(after_whole),
+            block_len => (2 * len == block_len).then_some(after_half),
+        }
+    }
+
+    #[inline(never)]
     fn make(batch: &Batch<'_>, len: usize) -> SharedBlock {
         let framing = batch.family.framing;
         let rest_len = batch.head.len() + len - framing.body_len(batch.head.len() + len);
@@ -44,29 +60,31 @@ impl LastBlock {
     }
 }
 
+/// The bytes of a line for each lane.
+pub(super) const LINE_EACH: usize = MAX_LANES * size_of::<Line>();
+
 /// The buffers of this path, which are kept from one call to the next.
 pub(super) struct GeneralPath<'a> {
-    batch: Batch<'a>,
-    states: Wiped<Line>,
-    joints: Wiped<u8>,
-    tails: Wiped<u8>,
+    batch: &'a Batch<'a>,
+    states: Wiped<Line, MAX_LANES>,
+    joints: Wiped<u8, LINE_EACH>,
+    tails: Wiped<u8, { 2 * LINE_EACH }>,
     last_block: LastBlock,
 }
 
 impl<'a> GeneralPath<'a> {
-    pub fn new(batch: Batch<'a>) -> Self {
-        let (states, joints, tails) = (Wiped::new(0), Wiped::new(0), Wiped::new(0));
-        Self { batch, states, joints, tails, last_block: LastBlock::default() }
+    #[inline(always)]
+    pub fn new(batch: &'a Batch<'a>) -> Self {
+        Self {
+            batch,
+            states: Wiped::default(),
+            joints: Wiped::default(),
+            tails: Wiped::default(),
+            last_block: LastBlock::default(),
+        }
     }
 
-    /// How many messages to pass to [`digest`](Self::digest) at once: as many whole groups as fit
-    /// in [`MAX_LANES`]. Even narrow kernels get that many, because a kernel that loads a tail just
-    /// after it was written has to wait for the stores to reach the cache.
-    pub fn capacity(&self) -> usize {
-        MAX_LANES - MAX_LANES % self.batch.plan.lanes()
-    }
-
-    /// Hashes 1 to [`MAX_LANES`] messages of one shape. The digest of `messages[i]` goes to the
+    /// Hashes 1 to [`Batch::capacity`] messages of one shape. The digest of `messages[i]` goes to the
     /// place `base + indices[i]`, and the indices must rise.
     pub fn digest(
         &mut self,
@@ -75,10 +93,13 @@ impl<'a> GeneralPath<'a> {
         (base, indices): (usize, &[usize]),
         output: &mut Output<'_>,
     ) {
-        let batch @ Batch { plan, family, starts, head, .. } = self.batch;
+        let batch @ Batch { plan, family, starts, head, .. } = *self.batch;
         let output = &mut Output { bytes: &mut output.bytes[base * output.stride..], ..*output };
         let (count, framing, lines) = (messages.len(), family.framing, family.state_lines);
         let block_len = framing.block_len();
+        if is_one_length && self.digest_in_one_block(messages, indices, output) {
+            return;
+        }
 
         // The messages have one shape, so the first one's cut tells where all of them are cut.
         let cut = framing.cut(head, messages[0]);
@@ -91,7 +112,8 @@ impl<'a> GeneralPath<'a> {
         // is read where it lies. A last block that is all padding is the same for every message.
         let ends_in_place =
             is_one_length && tail_head.is_empty() && framing.needs_no_padding(rest_len);
-        let shares_last_block = count >= MIN_MESSAGES_TO_EXPAND
+        let is_cheap = || LastBlock::ready_made(&batch, messages[0].len()).is_some();
+        let shares_last_block = (count >= MIN_MESSAGES_TO_EXPAND || is_cheap())
             && is_one_length
             && framing.ends_in_pure_padding(rest_len);
         let last_block = if shares_last_block {
@@ -166,5 +188,48 @@ impl<'a> GeneralPath<'a> {
             _ => &[joint, body, tail.ending(last_lens)][..],
         };
         plan.run(states, start, &runs[usize::from(joints.is_empty())..], Some((output, indices)));
+    }
+
+    /// Hashes messages of one length through the kernels' [entry point](crate::kernel::OneBlockFn) for a
+    /// sponge's first block, if that takes them. Returns whether it has.
+    #[inline(always)]
+    fn digest_in_one_block(
+        &mut self,
+        messages: &[&[u8]],
+        indices: &[usize],
+        output: &mut Output<'_>,
+    ) -> bool {
+        let (Batch { plan, family, .. }, len) = (self.batch, messages[0].len());
+        let block_len = family.framing.block_len();
+        let fits = len < block_len
+            && self.batch.total_len(0) == 0
+            && output.digest_len <= size_of::<Line>();
+        if !family.framing.is_sponge() || !fits {
+            return false;
+        }
+        let mut padding = [0; MAX_BLOCK_LEN];
+        family.framing.write_end_mark(&mut padding[..block_len], len, len as u64);
+        let mut done = 0;
+        while let left @ 1.. = messages.len() - done {
+            let kernel = plan.kernel(left);
+            let count = if left < kernel.lanes() { left } else { left - left % kernel.lanes() };
+            let digest = kernel.one_block.expect("every kernel of a sponge has this entry point");
+            digest(&messages[done..][..count], &padding, (output, &indices[done..][..count]));
+            done += count;
+        }
+        true
+    }
+}
+
+impl Batch<'_> {
+    /// How many messages to pass to [`GeneralPath::digest`] at once: as many whole groups as fit in
+    /// [`MAX_LANES`], or else in its buffers on the stack. Even narrow kernels get that many, because a
+    /// kernel that loads a tail just after it was written has to wait for the stores to reach the cache.
+    #[inline(always)]
+    pub(super) fn capacity(&self, may_allocate: bool) -> usize {
+        let lines =
+            self.family.state_lines.max(self.family.framing.block_len() / size_of::<Line>());
+        let most = if may_allocate { MAX_LANES } else { MAX_LANES >> lines.ilog2() };
+        most - most % self.plan.lanes()
     }
 }

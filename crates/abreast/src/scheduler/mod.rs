@@ -8,32 +8,34 @@
 //! | that have the same number of blocks as many others | [`general`] |
 //! | all others, and streams | [`refill`], and then [`finish`] |
 //!
+//! The most usual small batches skip all that, and go [`direct`].
+//!
 //! Nothing here depends on the instruction set, or on the hash beyond its framing.
 
+mod direct;
 mod finish;
 mod general;
-mod messages;
 mod refill;
 mod short;
 mod sorting;
 #[cfg(test)]
 mod tests;
 
-use std::ops::RangeInclusive;
+use core::ops::RangeInclusive;
 
 use abreast_lanes::Line;
 
 use crate::choice::Plan;
 use crate::hashes::Family;
 use crate::state::state_at;
+pub(crate) use direct::digest_directly;
 pub(crate) use finish::{Ending, finish_all};
-pub(crate) use messages::{Messages, fill_from};
-pub(crate) use refill::{Job, compress_all};
+pub(crate) use refill::{Job, MIN_LEN_FOR_TURNS, compress_all};
 
 /// How to hash the messages of a batch.
 #[derive(Clone, Copy)]
 pub(crate) struct Batch<'a> {
-    pub plan: Plan<'a>,
+    pub plan: Plan,
     pub family: &'static Family,
     /// One state for all messages to start from, or one for each.
     pub starts: &'a [Line],
@@ -50,7 +52,7 @@ impl Batch<'_> {
 
     /// The length that a message of `len` bytes has with all that goes before it.
     #[inline(always)]
-    fn total_len(&self, len: usize) -> u64 {
+    pub fn total_len(&self, len: usize) -> u64 {
         self.done.wrapping_add((self.head.len() + len) as u64)
     }
 
@@ -60,6 +62,7 @@ impl Batch<'_> {
     /// Two kinds of message fall outside. One of BLAKE3 that outgrows its first chunk needs a tree.
     /// And if BLAKE's prefix or key block has been compressed already, an empty message is too late
     /// to flag that block as the last.
+    #[inline]
     pub fn chain_lens(&self) -> RangeInclusive<usize> {
         let (least, most) = self.family.framing.lens_after(self.done, self.head.len()).into_inner();
         let Some(tree) = self.family.tree else { return least..=most };

@@ -7,11 +7,11 @@
 //! The longest jobs start first, so that short ones are left to fill the gaps at the end.
 
 use abreast_lanes::Line;
-use abreast_lanes::secret::Wiped;
 
 use crate::choice::Plan;
 use crate::hashes::Family;
 use crate::kernel::{MAX_LANES, Run, Work};
+use crate::list::{List, States, with_room};
 use crate::state::copy_state;
 
 /// Whole blocks to compress into a state.
@@ -25,28 +25,31 @@ pub(crate) struct Job<'a> {
 /// would cost more than the turns gain.
 const MIN_TURN_LEN: usize = 1024;
 /// Shorter jobs take no turns.
-pub(super) const MIN_LEN_FOR_TURNS: usize = 3 * MIN_TURN_LEN;
+pub(crate) const MIN_LEN_FOR_TURNS: usize = 3 * MIN_TURN_LEN;
 /// A long job's turn is at least this many times the shortest turn, so that moving the states takes
 /// a negligible share of the time.
 const LONG_TURN: usize = 4;
 
+/// Enough jobs of this length to fill a wide kernel are taken to be in no cache.
+pub(super) const MIN_LEN_FROM_MEMORY: usize = 128 << 10;
+
 /// The jobs that are in lanes, laid out as a kernel takes them.
 struct Live<'a> {
     /// Room for all lanes. Under an HMAC these are secrets.
-    states: Wiped<Line>,
+    states: States,
     state_lines: usize,
-    rows: Vec<&'a [u8]>,
+    rows: List<&'a [u8]>,
     /// Where each lane's state is written back when its job leaves.
-    owners: Vec<&'a mut [Line]>,
+    owners: List<&'a mut [Line]>,
 }
 
 impl<'a> Live<'a> {
     fn with_capacity(lanes: usize, state_lines: usize) -> Self {
         Self {
-            states: Wiped::new(lanes * state_lines),
+            states: States::new(lanes * state_lines),
             state_lines,
-            rows: Vec::with_capacity(lanes),
-            owners: Vec::with_capacity(lanes),
+            rows: with_room(lanes),
+            owners: with_room(lanes),
         }
     }
 
@@ -76,7 +79,7 @@ impl<'a> Live<'a> {
 }
 
 /// Compresses each job's blocks into its state.
-pub(crate) fn compress_all(plan: Plan<'_>, family: &Family, mut jobs: Vec<Job<'_>>) {
+pub(crate) fn compress_all(plan: Plan, family: &Family, mut jobs: List<Job<'_>>) {
     let framing = family.framing;
     let min_turn_len = framing.whole_blocks(MIN_TURN_LEN) * framing.block_len();
     // Every job that ends stops all the lanes, and their states are stored and loaded again. So
@@ -87,7 +90,7 @@ pub(crate) fn compress_all(plan: Plan<'_>, family: &Family, mut jobs: Vec<Job<'_
         job.blocks.len() > min_turn_len && !job.blocks.len().is_multiple_of(min_turn_len)
     };
     if plan.lanes() >= 8 && jobs.len() > plan.lanes() && jobs.iter().any(has_odd_end) {
-        let mut fronts = Vec::with_capacity(jobs.len());
+        let mut fronts = with_room(jobs.len());
         for job in &mut jobs {
             let (front, remainder) =
                 job.blocks.split_at(job.blocks.len() / min_turn_len * min_turn_len);
@@ -99,17 +102,19 @@ pub(crate) fn compress_all(plan: Plan<'_>, family: &Family, mut jobs: Vec<Job<'_
     refill(plan, min_turn_len, jobs);
 }
 
-fn refill(plan: Plan<'_>, min_turn_len: usize, mut waiting: Vec<Job<'_>>) {
+fn refill(plan: Plan, min_turn_len: usize, mut waiting: List<Job<'_>>) {
     waiting.retain(|job| !job.blocks.is_empty());
     if waiting.is_empty() {
         return;
     }
     waiting.sort_unstable_by_key(|job| job.blocks.len());
     let lines = waiting[0].state.len();
+    let is_from_memory = waiting[waiting.len() / 2].blocks.len() >= MIN_LEN_FROM_MEMORY;
+    let most = if is_from_memory { plan.lanes_from_memory() } else { MAX_LANES };
     let mut live = Live::with_capacity(MAX_LANES.min(waiting.len()), lines);
 
     while let count @ 1.. = live.len() + waiting.len() {
-        let kernel = plan.kernel(count);
+        let kernel = plan.kernel(count.min(most));
         let lanes = kernel.lanes();
 
         // With a few more jobs than lanes, the extra ones would start last and then run in nearly

@@ -8,47 +8,50 @@ use abreast_lanes::Line;
 use abreast_lanes::secret::Wiped;
 
 use super::Batch;
-use super::general::{LastBlock, MIN_MESSAGES_TO_EXPAND};
+use super::general::{LINE_EACH, LastBlock, MIN_MESSAGES_TO_EXPAND};
 use crate::framing::{MAX_BLOCK_LEN, Padding};
 use crate::kernel::{MAX_LANES, OwnBlocks, ShortEntry, ShortInput, ShortWork};
 use crate::output::Output;
 
-/// At most this many digests wait in the buffer, so that it stays in the nearest cache.
-const MAX_BUFFERED: usize = 2 * MAX_LANES;
+/// Two blocks for each lane, and a line to align them.
+type Room = Wiped<u8, { 2 * LINE_EACH + size_of::<Line>() }>;
 
 /// The buffers of this path, which are kept from one call to the next.
 pub(super) struct ShortPath<'a> {
-    batch: Batch<'a>,
+    batch: &'a Batch<'a>,
     is_usable: bool,
     /// A block of the batch's head and zeros, if it has a head.
-    template: Wiped<u8>,
-    room: Wiped<u8>,
-    states: Wiped<u8>,
+    template: Wiped<u8, MAX_BLOCK_LEN>,
+    room: Room,
+    states: Wiped<u8, LINE_EACH>,
     last_block: LastBlock,
 }
 
 impl<'a> ShortPath<'a> {
     /// For a batch of `count` messages.
-    pub fn new(batch: Batch<'a>, count: usize) -> Self {
+    #[inline(always)]
+    pub fn new(batch: &'a Batch<'a>, count: usize) -> Self {
         // The entry point starts all lanes from one state. So it cannot serve an HMAC that has a
         // key for each message.
         let is_usable = batch.starts.len() == 1 && batch.short_entry(count).is_some();
-        let (mut template, room, states) = (Wiped::new(0), Wiped::new(0), Wiped::new(0));
-        if is_usable && !batch.head.is_empty() {
-            let block = template.zeroed(batch.family.framing.block_len());
-            block[..batch.head.len()].copy_from_slice(batch.head);
+        Self {
+            batch,
+            is_usable,
+            template: Wiped::default(),
+            room: Wiped::default(),
+            states: Wiped::default(),
+            last_block: LastBlock::default(),
         }
-        Self { batch, is_usable, template, room, states, last_block: LastBlock::default() }
     }
 
     /// Whether messages with these least and greatest lengths can take this path together.
     #[inline(always)]
     pub fn takes(&self, lens: (usize, usize)) -> bool {
-        self.is_usable && self.batch.short_padding(&self.template, lens).is_some()
+        self.is_usable && self.batch.short_padding(&[], lens).is_some()
     }
 
     /// Hashes as many of the first `messages` as it can, and returns their number. If it
-    /// [`takes`](Self::takes) their lengths, it leaves fewer than [`MAX_LANES`]. The digest of
+    /// [`takes`](Self::takes) their lengths, it leaves fewer than a group. The digest of
     /// `messages[i]` goes to the place `base + indices[i]`, and the indices must rise.
     pub fn digest(
         &mut self,
@@ -57,13 +60,16 @@ impl<'a> ShortPath<'a> {
         (base, indices): (usize, &[usize]),
         output: &mut Output<'_>,
     ) -> usize {
-        let (batch, total) = (&self.batch, messages.len());
+        let (batch, total) = (self.batch, messages.len());
         let block_len = batch.family.framing.block_len();
         if !self.is_usable {
             return 0;
         }
+        if !batch.head.is_empty() {
+            self.template.at_least(block_len)[..batch.head.len()].copy_from_slice(batch.head);
+        }
         let Some(padding) = batch.short_padding(&self.template, lens) else { return 0 };
-        if padding.needs_second_block() && output.count() < MIN_MESSAGES_TO_EXPAND {
+        if padding.needs_second_block() && !batch.repays_last_block(shortest, output) {
             return 0;
         }
         let last = if padding.needs_second_block() {
@@ -80,7 +86,7 @@ impl<'a> ShortPath<'a> {
             }
             let (left, lanes, state_len) = (total - done, entry.lanes, entry.state_len);
             let is_direct = are_neighbours && left >= lanes && output.is_packed(state_len);
-            let most = if is_direct { left } else { left.min(MAX_BUFFERED) };
+            let most = if is_direct { left } else { left.min(LINE_EACH / state_len) };
             let count = if most < lanes { most } else { most - most % lanes };
 
             let mut rows = &messages[done..][..count];
@@ -115,12 +121,12 @@ impl<'a> ShortPath<'a> {
     /// Takes messages of `len` bytes that lie back to back in `data`. If the kernels can read them
     /// there and write straight to the output, hashes as many of the first as it can. Returns
     /// their number.
+    #[inline(always)]
     pub fn digest_in_place(&mut self, data: &[u8], len: usize, output: &mut Output<'_>) -> usize {
-        let (batch, total) = (&self.batch, output.count());
+        let (batch, total) = (self.batch, output.count());
         let block_len = batch.family.framing.block_len();
         let fits = batch.head.is_empty() && [block_len / 2, block_len].contains(&len);
-        // A smaller batch would not repay making the shared block.
-        if !self.is_usable || !fits || total < MAX_LANES {
+        if !self.is_usable || !fits || !batch.repays_last_block(len, output) {
             return 0;
         }
 
@@ -147,6 +153,11 @@ impl<'a> ShortPath<'a> {
 }
 
 impl Batch<'_> {
+    #[inline(always)]
+    fn repays_last_block(&self, len: usize, output: &Output<'_>) -> bool {
+        LastBlock::ready_made(self, len).is_some() || output.count() >= MIN_MESSAGES_TO_EXPAND
+    }
+
     /// The short entry point of the best kernel for `left` messages, if it has one and `left` is
     /// not zero.
     #[inline(always)]
@@ -163,7 +174,7 @@ impl Batch<'_> {
 
 /// `len` bytes of `buffer` that start on a cache line, so that no block straddles two.
 #[inline(always)]
-fn line_aligned(buffer: &mut Wiped<u8>, len: usize) -> &mut [u8] {
+fn line_aligned(buffer: &mut Room, len: usize) -> &mut [u8] {
     let bytes = buffer.at_least(len + size_of::<Line>());
     let start = bytes.as_ptr().addr().wrapping_neg() % size_of::<Line>();
     &mut bytes[start..][..len]

@@ -6,34 +6,37 @@
 //! short message goes into the *bucket* for its shape, which is hashed when it is full. Long
 //! messages rarely match, so they share one bucket that is hashed by [refill](super::refill).
 
+use core::iter::repeat_n;
+
 use abreast_lanes::secret::Wiped;
 
 use super::general::GeneralPath;
-use super::messages::{Messages, widest};
-use super::refill::MIN_LEN_FOR_TURNS;
+use super::refill::{MIN_LEN_FOR_TURNS, MIN_LEN_FROM_MEMORY};
 use super::short::ShortPath;
 use super::{Batch, Ending, Job, compress_all, finish_all};
-use crate::framing::write_joint;
+use crate::framing::{MAX_BLOCK_LEN, write_joint};
 use crate::kernel::MAX_LANES;
+use crate::list::{List, States, most, with_room};
+use crate::messages::{FixedLen, Layout, widest};
 use crate::output::Output;
 use crate::state::copy_state;
 
 /// Messages of fewer whole blocks than this get a bucket for their shape. The limit grows with the
-/// batch's `count`, since a larger batch can fill more buckets.
+/// batch's `count`, since a larger batch can fill more buckets. Without a heap there are none.
 fn short_blocks(count: usize) -> usize {
-    (count / 128).clamp(8, 64)
+    most((count / 128).clamp(8, 64), 0)
 }
 
 /// Long messages are hashed this many at a time, which bounds the working memory.
-const LONG_WINDOW: usize = 1 << 14;
+const LONG_WINDOW: usize = most(1 << 14, MAX_LANES);
 
 /// A *stretch* is neighbours that all fit one block, and this is the most that one call takes. Long
 /// stretches pay because a call pads its first group before any rounds run, and only the later
 /// groups during the rounds. The lanes of every short entry point divide this number.
-const MAX_STRETCH: usize = 12 * MAX_LANES;
+const MAX_STRETCH: usize = most(12, 1) * MAX_LANES;
 
 /// The numbers 0, 1, 2 and so on: the places of neighbours, counted from the first.
-static IN_ORDER: [usize; MAX_STRETCH] = {
+pub(super) static IN_ORDER: [usize; MAX_STRETCH] = {
     let (mut places, mut place) = ([0; MAX_STRETCH], 0);
     while place < MAX_STRETCH {
         places[place] = place;
@@ -45,16 +48,15 @@ static IN_ORDER: [usize; MAX_STRETCH] = {
 /// Messages that wait to be hashed together, and their indices in the batch.
 #[derive(Default)]
 struct Bucket<'m> {
-    messages: Vec<&'m [u8]>,
-    indices: Vec<usize>,
+    messages: List<&'m [u8]>,
+    indices: List<usize>,
 }
 
 impl<'m> Bucket<'m> {
     #[inline(always)]
     fn push(&mut self, index: usize, message: &'m [u8], capacity: usize) {
         if self.messages.capacity() == 0 {
-            (self.messages, self.indices) =
-                (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+            (self.messages, self.indices) = (with_room(capacity), with_room(capacity));
         }
         self.messages.push(message);
         self.indices.push(index);
@@ -86,7 +88,8 @@ struct Paths<'a> {
 }
 
 impl<'a> Paths<'a> {
-    fn new(batch: Batch<'a>, count: usize) -> Self {
+    #[inline(always)]
+    fn new(batch: &'a Batch<'a>, count: usize) -> Self {
         Self { short: ShortPath::new(batch, count), general: GeneralPath::new(batch) }
     }
 
@@ -103,7 +106,7 @@ impl<'a> Paths<'a> {
     ) {
         let done = self.short.digest(messages, lens, (base, indices), output);
         if done < messages.len() {
-            let places = (base, &indices[done..]);
+            let places = (base, &indices[done..messages.len()]);
             self.general.digest(&messages[done..], shortest == longest, places, output);
         }
     }
@@ -113,12 +116,13 @@ impl<'a> Paths<'a> {
     /// Returns the stretch, and its least and greatest length.
     fn extend_stretch<'s, 'm>(
         &self,
-        stretch: &'s mut Vec<&'m [u8]>,
+        stretch: &'s mut List<&'m [u8]>,
         (window, mut lens): (&[&'m [u8]], (usize, usize)),
-        (messages, first, left): (&dyn Messages<'m>, usize, usize),
+        (messages, first, left): (&'m dyn Layout, usize, usize),
     ) -> (&'s [&'m [u8]], (usize, usize)) {
         let most = left.min(MAX_STRETCH - MAX_STRETCH % window.len());
-        stretch.resize(most, &[]);
+        stretch.truncate(most);
+        stretch.extend(repeat_n([].as_slice(), most - stretch.len()));
         let mut count = window.len();
         stretch[..count].copy_from_slice(window);
         for next in stretch[count..].chunks_mut(window.len()) {
@@ -133,27 +137,34 @@ impl<'a> Paths<'a> {
 }
 
 impl Batch<'_> {
-    /// Hashes message `first + i` for each place `i` in `output`. Returns the places that it left
-    /// out, as their messages' lengths are not among the [`chain_lens`](Self::chain_lens).
-    #[must_use]
+    /// Hashes message `first + i` for each place `i` in `output`. The places of those whose lengths are
+    /// not among the [`chain_lens`](Self::chain_lens) go to `leave_out` instead.
     pub fn digest(
-        self,
-        messages: &dyn Messages<'_>,
+        &self,
+        messages: &dyn Layout,
         first: usize,
         output: &mut Output<'_>,
-    ) -> Vec<usize> {
-        let (framing, chain_lens) = (self.family.framing, self.chain_lens());
-        let mut left_out = Vec::new();
-        let mut paths = Paths::new(self, output.count());
-        let (count, capacity) = (output.count(), paths.general.capacity());
+        leave_out: &dyn Fn(&[usize], &mut Output<'_>),
+    ) {
+        let (framing, chain_lens, count) = (self.family.framing, self.chain_lens(), output.count());
+        if let Some(FixedLen { data, len }) = messages.packed()
+            && len < MIN_LEN_FOR_TURNS
+            && chain_lens.contains(&len)
+        {
+            return self
+                .digest_fixed(FixedLen { data: &data[first * len..][..count * len], len }, output);
+        }
+        let mut left_out = List::<_>::new();
+        let mut paths = Paths::new(self, count);
+        let capacity = self.capacity(cfg!(feature = "alloc"));
         let shape = |len: usize| framing.shape(self.head.len() + len);
         let short_shapes = 2 * short_blocks(count);
-        let (mut buckets, mut long) = (Vec::new(), Bucket::default());
+        let (mut buckets, mut long) = (List::<Bucket<'_>, 0>::new(), Bucket::default());
         let last_lanes = self.plan.kernel(count).lanes();
         let ends_evenly = count <= last_lanes || count.is_multiple_of(last_lanes);
 
         let mut window = [[].as_slice(); MAX_LANES];
-        let (mut stretch, mut end) = (Vec::new(), 0);
+        let (mut stretch, mut end) = (List::new(), 0);
         while end < count {
             let start = end;
             let window = &mut window[..capacity.min(count - start)];
@@ -170,17 +181,21 @@ impl Batch<'_> {
             // The exception is long messages near the end of the batch. If the last of them would
             // leave lanes idle, they go to `refill`, where they take turns and all end together.
             let may_hash_now = longest < MIN_LEN_FOR_TURNS
-                || start + 2 * capacity <= count
-                || (ends_evenly && long.messages.is_empty());
+                || longest < MIN_LEN_FROM_MEMORY
+                    && (start + 2 * capacity <= count || ends_evenly && long.messages.is_empty());
             let are_all_chains = chain_lens.contains(&shortest) && chain_lens.contains(&longest);
             if shape(shortest) == shape(longest) && may_hash_now && are_all_chains {
                 paths.digest(window, lens, (start, &IN_ORDER), output);
                 continue;
             }
-            buckets.resize_with(short_shapes, Bucket::default);
+            buckets.extend((buckets.len()..short_shapes).map(|_| Bucket::default()));
             for (&message, index) in window.iter().zip(start..) {
                 if !are_all_chains && !chain_lens.contains(&message.len()) {
                     left_out.push(index);
+                    if left_out.len() == MAX_LANES {
+                        leave_out(&left_out, output);
+                        left_out.clear();
+                    }
                 } else if let Some(bucket) = buckets.get_mut(shape(message.len())) {
                     bucket.push(index, message, capacity);
                     if bucket.messages.len() == capacity {
@@ -204,58 +219,74 @@ impl Batch<'_> {
             if bucket.messages.len() == left || bucket.messages.len() >= 4 * self.plan.lanes() {
                 bucket.digest_and_clear(&mut paths, output);
             } else {
-                long.messages.append(&mut bucket.messages);
-                long.indices.append(&mut bucket.indices);
+                long.messages.extend(bucket.messages.iter().copied());
+                long.indices.extend(bucket.indices.iter().copied());
             }
         }
         self.digest_by_refill(&mut long, output);
-        left_out
+        leave_out(&left_out, output);
     }
 
-    /// Hashes messages of `len` bytes each that lie back to back in `data`, and so need no sorting.
-    /// That length must be among the [`chain_lens`](Self::chain_lens).
-    pub fn digest_fixed(self, data: &[u8], len: usize, output: &mut Output<'_>) {
-        assert!(self.chain_lens().contains(&len));
-        let mut paths = Paths::new(self, output.count());
-        let capacity = paths.general.capacity();
-        let done = paths.short.digest_in_place(data, len, output);
-        let (mut few, mut many) = ([data; MAX_LANES], Vec::new());
-        let mut messages = &mut few[..capacity];
-        if output.count() - done > capacity && paths.short.takes((len, len)) {
-            many.resize(output.count().min(MAX_STRETCH - MAX_STRETCH % capacity), data);
-            messages = &mut many;
+    /// Hashes messages that need no sorting. Their length must be among the
+    /// [`chain_lens`](Self::chain_lens). Up to [`MAX_LANES`] of them need no allocation.
+    pub fn digest_fixed(&self, FixedLen { data, len }: FixedLen<'_>, output: &mut Output<'_>) {
+        let count = output.count();
+        let mut paths = Paths::new(self, count);
+        let mut done = paths.short.digest_in_place(data, len, output);
+        if done == count {
+            return;
         }
-        let capacity = messages.len();
-        for (index, data) in data[done * len..].chunks(len.saturating_mul(capacity)).enumerate() {
-            for (row, message) in messages.iter_mut().zip(data.chunks_exact(len)) {
-                *row = message;
+        let is_large = cfg!(feature = "alloc") && count > MAX_LANES;
+        let (mut few, mut many) = ([data; MAX_LANES], List::<_>::new());
+        let mut rows = &mut few[..self.capacity(is_large)];
+        if is_large && paths.short.takes((len, len)) {
+            many.extend(repeat_n(data, count.min(MAX_STRETCH - MAX_STRETCH % rows.len())));
+            rows = &mut many;
+        }
+        while let left @ 1.. = rows.len().min(count - done) {
+            for (row, index) in rows[..left].iter_mut().zip(done..) {
+                *row = &data[index * len..][..len];
             }
-            paths.digest(
-                &messages[..data.len() / len],
-                (len, len),
-                (done + index * capacity, &IN_ORDER),
+            paths.digest(&rows[..left], (len, len), (done, &IN_ORDER), output);
+            done += left;
+        }
+    }
+
+    /// [`digest_fixed`](Self::digest_fixed) for up to [`MAX_LANES`] messages that lie anywhere.
+    pub fn digest_equal(&self, messages: &[&[u8]], output: &mut Output<'_>) {
+        let (paths, len) = (&mut Paths::new(self, messages.len()), messages[0].len());
+        let mut done = paths.short.digest(messages, (len, len), (0, &IN_ORDER), output);
+        while done < messages.len() {
+            let count = self.capacity(false).min(messages.len() - done);
+            paths.general.digest(
+                &messages[done..][..count],
+                true,
+                (done, &IN_ORDER[..count]),
                 output,
             );
+            done += count;
         }
     }
 
     /// Hashes messages of any shapes and empties the bucket. All joints go first, then all bodies,
     /// then all tails; [`framing`](crate::framing) explains those parts.
-    fn digest_by_refill(self, bucket: &mut Bucket<'_>, output: &mut Output<'_>) {
+    fn digest_by_refill(&self, bucket: &mut Bucket<'_>, output: &mut Output<'_>) {
         if bucket.messages.is_empty() {
             return;
         }
         let (family, head, messages) = (self.family, self.head, &bucket.messages);
         let (framing, lines) = (family.framing, family.state_lines);
-        let mut states = Wiped::new(messages.len() * lines);
+        let mut states = States::new(messages.len() * lines);
         for (state, &index) in states.chunks_exact_mut(lines).zip(&bucket.indices) {
             copy_state(state, self.start(index));
         }
 
         if !head.is_empty() {
-            let mut joints = Wiped::new(messages.len() * framing.block_len());
+            let mut joints = Wiped::<u8, { most(0, MAX_LANES * MAX_BLOCK_LEN) }>::new(
+                messages.len() * framing.block_len(),
+            );
             let blocks = joints.chunks_exact_mut(framing.block_len());
-            let mut jobs = Vec::with_capacity(messages.len());
+            let mut jobs = with_room(messages.len());
             for ((state, block), message) in
                 states.chunks_exact_mut(lines).zip(blocks).zip(messages)
             {

@@ -22,8 +22,11 @@ fn the_cpu_is_detected() {
     if let Ok(expected) = std::env::var("ABREAST_TEST_CPU") {
         assert_eq!(found.join(","), expected);
     }
-    let has_simd =
-        cfg!(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")));
+    let has_simd = cfg!(target_feature = "simd128")
+        || cfg!(any(
+            target_arch = "x86_64",
+            all(target_arch = "aarch64", target_endian = "little")
+        ));
     assert_eq!(Backend::best() != Backend::Portable, has_simd);
 }
 

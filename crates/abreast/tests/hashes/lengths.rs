@@ -129,7 +129,7 @@ fn what_an_algorithm_lacks_is_an_error() {
     }
 
     assert!(matches!(Hasher::with_key(Blake2s, [0; 33]), Err(Error::KeyLength { max: 32, .. })));
-    assert!(matches!(Hasher::with_key(Blake3, [0; 32]), Err(Error::NotKeyed { .. })));
+    assert!(matches!(Hasher::with_key(Sha256, [0; 32]), Err(Error::NotKeyed { .. })));
 
     let mut output = [7; 32];
     assert!(matches!(xof_into(Sha3_256, "", &mut output), Err(Error::NotExtendable { .. })));

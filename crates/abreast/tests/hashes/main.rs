@@ -2,15 +2,20 @@
 //! under an emulator.
 
 mod api;
+mod chains;
 mod dispatch;
 mod kernels;
 mod keyed;
 mod layouts;
 mod lengths;
+mod merkle;
 mod oracles;
+mod pool;
 mod prefixes;
+mod saved;
 mod scheduler;
 mod short;
+mod streams;
 mod trees;
 mod vectors;
 

@@ -1,5 +1,7 @@
 //! Independent implementations: RustCrypto's crates, and the `blake3` crate.
 
+use std::sync::LazyLock;
+
 use abreast::Algorithm;
 use sha2::digest::common::BlockSizeUser;
 use sha2::digest::consts::{U32, U64, U136, U168};
@@ -7,6 +9,12 @@ use sha2::digest::{ExtendableOutput, FixedOutput, HashMarker, Output, OutputSize
 
 pub fn oracle(algorithm: Algorithm, message: &[u8]) -> Vec<u8> {
     with_oracle!(algorithm, H => <H as sha2::Digest>::digest(message).to_vec())
+}
+
+pub fn variant(algorithm: Algorithm) -> &'static str {
+    static NAMES: LazyLock<Vec<String>> =
+        LazyLock::new(|| Algorithm::ALL.iter().map(|it| format!("{it:?}")).collect());
+    &NAMES[Algorithm::ALL.iter().position(|&it| it == algorithm).unwrap()]
 }
 
 /// Evaluates `$body` with `$H` as a type with RustCrypto's traits for the algorithm.
@@ -22,8 +30,9 @@ macro_rules! with_oracle {
             Blake2b blake2::Blake2b512, Blake2s blake2::Blake2s256, Blake3 $crate::oracles::Blake3)
     };
     ($algorithm:expr, $H:ident, $body:expr, $($name:ident $oracle:ty),+) => {
-        match $algorithm {
-            $(abreast::Algorithm::$name => {
+        // By name, as a build may lack some of the algorithms.
+        match $crate::oracles::variant($algorithm) {
+            $(stringify!($name) => {
                 type $H = $oracle;
                 $body
             })+
@@ -71,6 +80,7 @@ fn blake3_into(message: &[u8], digest: &mut [u8]) {
     digest.copy_from_slice(blake3::hash(message).as_bytes());
 }
 
+#[cfg(feature = "sha3")]
 pub fn shake_oracle(algorithm: Algorithm, message: &[u8], len: usize) -> Vec<u8> {
     let mut output = vec![0; len];
     match algorithm {
@@ -82,6 +92,7 @@ pub fn shake_oracle(algorithm: Algorithm, message: &[u8], len: usize) -> Vec<u8>
 }
 
 /// BLAKE2 with a digest of `len` bytes and a key, from the crates `blake2b_simd` and `blake2s_simd`.
+#[cfg(feature = "blake2")]
 pub fn blake2_oracle(algorithm: Algorithm, len: usize, key: &[u8], message: &[u8]) -> Vec<u8> {
     match algorithm {
         Algorithm::Blake2b => {

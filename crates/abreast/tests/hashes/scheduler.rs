@@ -130,6 +130,7 @@ fn slow_batch_past_the_scheduling_window() {
 }
 
 #[test]
+#[cfg(not(target_family = "wasm"))]
 fn a_pool_serves_many_threads() {
     let pool = Pool::new(Algorithm::Sha1);
     std::thread::scope(|scope| {

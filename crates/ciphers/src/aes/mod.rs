@@ -76,7 +76,8 @@ pub fn expand(key: &[u8]) -> Result<RoundKeys, Error> {
         w[i] = (u32::from_le_bytes(w[i - nk]) ^ temp).to_le_bytes();
     }
 
-    let mut decrypt = Wiped::<Block>(encrypt.iter().rev().copied().collect());
+    let mut decrypt = encrypt.clone();
+    decrypt.reverse();
     for key in &mut decrypt[1..rounds] {
         hazmat::inv_mix_columns(key.into());
     }

@@ -9,7 +9,7 @@ use crate::kernel::{Core, Keys, Plain};
 pub const FIELD: Field = Field { reduction: 0x1b };
 
 /// The S-box and its inverse.
-static S_BOXES: [[u8; 256]; 2] = {
+pub static S_BOXES: [[u8; 256]; 2] = {
     let mut boxes = [[0; 256]; 2];
     // 3 generates the field, and 0xf6 is its inverse. Zero goes with zero.
     let (mut element, mut inverse, mut done) = (0_u8, 0_u8, 0);

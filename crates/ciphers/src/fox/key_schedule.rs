@@ -72,5 +72,7 @@ pub fn expand(key: &[u8], rounds: usize) -> Result<RoundKeys, Error> {
         wipe(&mut masked);
     }
     wipe(&mut main);
-    Ok(RoundKeys { decrypt: Wiped(encrypt.iter().rev().copied().collect()), encrypt })
+    let mut decrypt = encrypt.clone();
+    decrypt.reverse();
+    Ok(RoundKeys { decrypt, encrypt })
 }

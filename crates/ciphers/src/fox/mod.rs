@@ -5,6 +5,7 @@
 //! decryption differs only in the order of its keys, and in using the inverse orthomorphism.
 
 mod key_schedule;
+mod planes;
 mod sliced;
 mod table;
 
@@ -21,10 +22,13 @@ pub static DEFINITION: Definition = Definition {
         name: "FOX128",
         entries: entries! {
             any: [
+                // Listed first, these are never preferred.
                 entry::<table::Table, 1>("table", Backend::Portable),
                 entry::<table::Table, 2>("table-x2", Backend::Portable),
+                entry::<planes::Planes, 8>("portable", Backend::Portable),
             ],
             x86: [
+                entry::<sliced::Sliced<sliced::ByNibbles<Ssse3>>, 16>("ssse3", Backend::Sse2),
                 entry::<sliced::Sliced<sliced::ByNibbles<Avx2>>, 16>("avx2", Backend::Avx2),
                 entry::<sliced::Sliced<sliced::ByNibbles<Avx512>>, 16>("avx512", Backend::Avx512),
                 entry::<sliced::Sliced<sliced::ByGfni>, 16>("gfni", Backend::Avx512),

@@ -88,15 +88,17 @@ fn encrypt<C: Core<SIDE, Reg = Zmm>, const KEYS: usize>(chains: &mut [Chain<'_>]
         for index in 0..count + 1 {
             unroll!(STEP in 0..4 {
                 let own = &lines[SIDE * STEP..];
-                if let Some(done) = index.checked_sub(1) {
-                    let rows = Zmm::transpose_chunks(squares[STEP]);
-                    each::<SIDE>(inlined!(|at: usize| own[at][done].set(rows[at].to_bytes())));
-                } else {
-                    state[STEP] = ivs[STEP];
-                }
+                // Loads go first. On Intel's cores, one would wait for an earlier store to the same
+                // place in another page.
+                let rows = Zmm::transpose_chunks(squares[STEP]);
                 if index < count {
                     let row = inlined!(|at: usize| Zmm::from_bytes(base, own[at][index].get()));
                     squares[STEP] = Zmm::transpose_chunks(registers(row));
+                }
+                if let Some(done) = index.checked_sub(1) {
+                    each::<SIDE>(inlined!(|at: usize| own[at][done].set(rows[at].to_bytes())));
+                } else {
+                    state[STEP] = ivs[STEP];
                 }
                 let column = inlined!(|i: usize| (STEP + SIDE - i) % SIDE);
                 let inputs = registers(inlined!(|i: usize| squares[i][column(i)].xor(state[i])));

@@ -1,25 +1,28 @@
 //! A stream in each 32-bit lane, with no look-up in memory.
 //!
-//! SNOW's word substitution is one column of an AES round, so one AES instruction does the four
-//! lanes of a chunk. Multiplying by alpha needs products of one byte of each word, which are looked
+//! Multiplying by alpha needs products of one byte of each word, which are looked
 //! up by shuffles. To fill the register for that, the bytes of four consecutive steps, a *quad*,
 //! are packed together first.
 
-#![allow(dead_code, reason = "only some architectures have AES instructions")]
+#![allow(dead_code, reason = "only some architectures have byte shuffles")]
 
-use abreast_lanes::{AesInstructions, Register, Simd, Vector, inlined, scope, unroll};
+use abreast_lanes::{Register, Shuffles, Simd, Vector, inlined, scope, unroll};
 
+use super::substitution::Substitution;
 use super::{DOWN, FIELD, Job, KernelFn, Phase, UP};
 use crate::kernel::{Entry, token};
 use crate::{Backend, Kernel};
 
-type Words<A> = Simd<<A as abreast_lanes::Shuffles>::Reg, u32>;
+type Words<A> = Simd<<A as Shuffles>::Reg, u32>;
 
-pub(super) const fn entry<A: AesInstructions>(
+pub(super) const fn entry<S: Substitution>(
     name: &'static str,
     backend: Backend,
 ) -> Entry<KernelFn> {
-    Entry { kernel: Kernel::new::<A>(name, backend, Words::<A>::LANES, true), functions: run::<A> }
+    Entry {
+        kernel: Kernel::new::<S::Isa>(name, backend, Words::<S::Isa>::LANES, true),
+        functions: run::<S>,
+    }
 }
 
 const fn tables([a, b, c, d]: [u8; 4]) -> [[[u8; 16]; 2]; 4] {
@@ -36,36 +39,39 @@ const fn packing(byte: u8) -> [[u8; 16]; 4] {
     shuffles
 }
 
-/// For each of four words, the term that its shifted-out byte adds. That is the top byte when
-/// multiplying by alpha (`IS_UP`), and the lowest when dividing.
+/// What each of `bytes` adds to the four bytes of its word, once it has been shifted out of that.
 #[inline(always)]
-fn carries<A: AesInstructions, const IS_UP: bool>(
-    isa: A,
-    word: impl Fn(usize) -> Words<A>,
-) -> [A::Reg; 4] {
-    let (packing, tables) =
-        const { if IS_UP { (packing(3), tables(UP)) } else { (packing(0), tables(DOWN)) } };
-    let part = inlined!(|i: usize| isa.shuffle(word(i).0, isa.repeat(packing[i])).settled());
-    let [low, high] = isa.nibbles(part(0).xor3(part(1), part(2)).xor(part(3)));
+pub fn multiples<A: Shuffles, const IS_UP: bool>(isa: A, bytes: A::Reg) -> [A::Reg; 4] {
+    let (tables, [low, high]) =
+        (const { tables(if IS_UP { UP } else { DOWN }) }, isa.nibbles(bytes));
     let byte =
         inlined!(|i: usize| isa.lookup(tables[i][0], low).xor(isa.lookup(tables[i][1], high)));
-    let (even, odd) = (isa.zip_bytes(byte(0), byte(2)), isa.zip_bytes(byte(1), byte(3)));
+    [byte(0), byte(1), byte(2), byte(3)]
+}
+
+/// Joins bytes into words, where register `j` has byte `j` of each.
+#[inline(always)]
+pub fn interleave<A: Shuffles>(isa: A, bytes: [A::Reg; 4]) -> [A::Reg; 4] {
+    let (even, odd) = (isa.zip_bytes(bytes[0], bytes[2]), isa.zip_bytes(bytes[1], bytes[3]));
     let ([a, b], [c, d]) = (isa.zip_bytes(even[0], odd[0]), isa.zip_bytes(even[1], odd[1]));
     [a, b, c, d]
 }
 
-/// SubBytes and MixColumns on each word: an AES round whose ShiftRows is undone beforehand.
+/// For each of four words, the term that its shifted-out byte adds. That is the top byte when
+/// multiplying by alpha (`IS_UP`), and the lowest when dividing.
 #[inline(always)]
-fn substitute<A: AesInstructions>(isa: A, words: Words<A>) -> Words<A> {
-    const UNSHIFT: [u8; 16] = [0, 13, 10, 7, 4, 1, 14, 11, 8, 5, 2, 15, 12, 9, 6, 3];
-    Simd::new(
-        isa.round::<false>(isa.shuffle(words.0, isa.repeat(UNSHIFT)), [isa.repeat([0; 16]); 2]),
-    )
+fn carries<A: Shuffles, const IS_UP: bool>(
+    isa: A,
+    word: impl Fn(usize) -> Words<A>,
+) -> [A::Reg; 4] {
+    let packing = const { packing(if IS_UP { 3 } else { 0 }) };
+    let part = inlined!(|i: usize| isa.shuffle(word(i).0, isa.repeat(packing[i])).settled());
+    interleave(isa, multiples::<A, IS_UP>(isa, part(0).xor3(part(1), part(2)).xor(part(3))))
 }
 
 /// One lap. `output` gets the index and the keystream of each four steps.
 #[inline(always)]
-fn lap<A: AesInstructions, const SET_UP: bool>(
+fn lap<A: Shuffles, S: Substitution<Isa = A>, const SET_UP: bool>(
     isa: A,
     state: &mut [Words<A>; 18],
     mut output: impl FnMut(usize, [A::Reg; 4]),
@@ -82,15 +88,19 @@ fn lap<A: AesInstructions, const SET_UP: bool>(
             if SET_UP {
                 new = new.xor3(s[(T + 15) % 16] + *r1, *r2);
             }
-            (*r1, *r2, s[T]) = (s[(T + 5) % 16] + *r2, substitute(isa, *r1), new);
+            (*r1, *r2, s[T]) = (s[(T + 5) % 16] + *r2, Simd::new(S::of_each(isa, r1.0)), new);
             keystream[I] = (new + *r1).xor3(*r2, s[(T + 1) % 16]).0.settled().swap_bytes::<u32>().settled();
         });
         output(QUAD, keystream);
     });
 }
 
-fn run<A: AesInstructions>(jobs: &mut [Job<'_>], phase: Phase) {
-    let isa = token::<A>();
+pub(super) fn run<S: Substitution>(jobs: &mut [Job<'_>], phase: Phase) {
+    run_on::<_, S>(token(), jobs, phase);
+}
+
+#[inline(always)]
+fn run_on<A: Shuffles, S: Substitution<Isa = A>>(isa: A, jobs: &mut [Job<'_>], phase: Phase) {
     scope!(isa, {
         let (base, last) = (isa.base(), jobs.len() - 1);
         let mut state = [Words::<A>::splat(base, 0); 18];
@@ -109,14 +119,14 @@ fn run<A: AesInstructions>(jobs: &mut [Job<'_>], phase: Phase) {
         match phase {
             Phase::SetUp => {
                 for _ in 0..2 {
-                    lap::<A, true>(isa, &mut state, inlined!(|_, _| {}));
+                    lap::<A, S, true>(isa, &mut state, inlined!(|_, _| {}));
                 }
             }
             Phase::Apply(count) => {
                 for at in 0..count {
                     // This is indexed by the lane within its chunk, and then by the quad of steps.
                     let mut keystream = [[state[0].0; 4]; 4];
-                    lap::<A, false>(
+                    lap::<A, S, false>(
                         isa,
                         &mut state,
                         inlined!(|quad: usize, words| {

@@ -4,7 +4,9 @@
 //! once. So no word is ever moved: step `t` of a lap overwrites word `t`.
 
 mod lanes;
+mod portable;
 mod serial;
+mod substitution;
 mod table;
 
 use std::{fmt, ptr};
@@ -15,19 +17,29 @@ use abreast_lanes::secret::wipe;
 use crate::error::as_iv;
 use crate::kernel::{Entry, Family, available, entries};
 use crate::{Backend, Error, Kernel, xor_into};
+#[allow(unused, reason = "only some architectures have byte shuffles")]
+use substitution::{ByAes, ByNibbles};
 
 static FAMILY: Family<KernelFn> = Family {
     name: "SNOW 2.0",
     entries: entries! {
-        any: [table::ENTRY],
+        any: [table::ENTRY, portable::entry::<1>("portable"), portable::entry::<16>("portable-x16")],
         x86: [
-            serial::entry::<Aes>("aes-serial", Backend::Sse2),
-            serial::entry::<Vaes256>("vaes256-serial", Backend::Avx2),
-            lanes::entry::<Aes>("aes", Backend::Sse2),
-            lanes::entry::<Vaes256>("vaes256", Backend::Avx2),
-            lanes::entry::<Vaes512>("vaes512", Backend::Avx512),
+            serial::entry::<ByNibbles<Ssse3>, Ssse3>("ssse3-serial", Backend::Sse2),
+            serial::entry::<ByAes<Aes>, Aes>("aes-serial", Backend::Sse2),
+            serial::entry::<ByAes<Aes>, Vaes256>("vaes256-serial", Backend::Avx2),
+            serial::entry::<ByAes<Aes>, Vaes512>("vaes512-serial", Backend::Avx512),
+            lanes::entry::<ByNibbles<Ssse3>>("ssse3", Backend::Sse2),
+            lanes::entry::<ByAes<Aes>>("aes", Backend::Sse2),
+            lanes::entry::<ByAes<Vaes256>>("vaes256", Backend::Avx2),
+            lanes::entry::<ByAes<Vaes512>>("vaes512", Backend::Avx512),
         ],
-        arm: [serial::entry::<Aes>("aes-serial", Backend::Neon), lanes::entry::<Aes>("aes", Backend::Neon)],
+        arm: [
+            serial::entry::<ByNibbles<Neon>, Neon>("neon-serial", Backend::Neon),
+            serial::entry::<ByAes<Aes>, Aes>("aes-serial", Backend::Neon),
+            lanes::entry::<ByNibbles<Neon>>("neon", Backend::Neon),
+            lanes::entry::<ByAes<Aes>>("aes", Backend::Neon),
+        ],
     },
 };
 
@@ -45,6 +57,17 @@ const UP: [u8; 4] =
     [FIELD.power(2, 239), FIELD.power(2, 48), FIELD.power(2, 245), FIELD.power(2, 23)];
 const DOWN: [u8; 4] =
     [FIELD.power(2, 64), FIELD.power(2, 6), FIELD.power(2, 39), FIELD.power(2, 16)];
+
+/// The products of `byte` with four factors, as a word.
+const fn products([a, b, c, d]: [u8; 4], byte: u8) -> u32 {
+    let f = FIELD;
+    u32::from_le_bytes([
+        f.multiply(byte, a),
+        f.multiply(byte, b),
+        f.multiply(byte, c),
+        f.multiply(byte, d),
+    ])
+}
 
 /// The keystream of a lap.
 type Lap = [u8; 64];
@@ -71,8 +94,7 @@ type KernelFn = fn(&mut [Job<'_>], Phase);
 
 /// A SNOW 2.0 keystream. Key, IV and keystream are big-endian words, the IV's highest word first.
 ///
-/// [`apply`](Self::apply) uses tables, and is not constant-time. [`apply_many`](Self::apply_many)
-/// is, on a CPU with AES instructions, even for a single stream. Never use a key and IV twice.
+/// It is constant-time on every CPU, unless you ask for the kernel `table`. Never use a key and IV twice.
 ///
 /// ```
 /// use abreast_ciphers::Snow2;
@@ -155,7 +177,7 @@ impl Snow2 {
         FAMILY.usable(self.ceiling).map(|entry| &entry.kernel)
     }
 
-    /// The kernel that [`apply`](Self::apply) uses. By default it is not constant-time.
+    /// The kernel that [`apply`](Self::apply) uses.
     pub fn kernel(&self) -> &'static Kernel {
         &self.one.kernel
     }
@@ -167,7 +189,7 @@ impl Snow2 {
 
     /// Encrypts or decrypts the next bytes of the stream, in place.
     pub fn apply(&mut self, data: &mut [u8]) {
-        apply_all(self.one, &mut [(self, data)]);
+        apply_all(&mut [(self, data)]);
     }
 
     /// Encrypts or decrypts the next bytes of many streams, side by side. Their lengths may differ.
@@ -182,10 +204,9 @@ impl Snow2 {
     /// ```
     pub fn apply_many<'a>(streams: impl IntoIterator<Item = (&'a mut Self, &'a mut [u8])>) {
         let mut streams: Vec<_> = streams.into_iter().collect();
-        streams.sort_by_key(|(stream, _)| ptr::from_ref(stream.many));
-        for alike in streams.chunk_by_mut(|(a, _), (b, _)| ptr::eq(a.many, b.many)) {
-            apply_all(alike[0].0.many, alike);
-        }
+        let kernels = |stream: &Self| [stream.one, stream.many].map(ptr::from_ref);
+        streams.sort_by_key(|(stream, _)| kernels(stream));
+        streams.chunk_by_mut(|(a, _), (b, _)| kernels(a) == kernels(b)).for_each(apply_all);
     }
 
     /// Applies the keystream that is left from the last lap to the front of `data`, and advances
@@ -199,7 +220,10 @@ impl Snow2 {
     }
 }
 
-fn apply_all(entry: &Entry<KernelFn>, streams: &mut [(&mut Snow2, &mut [u8])]) {
+/// There is at least one stream, and all have the same kernels.
+fn apply_all(streams: &mut [(&mut Snow2, &mut [u8])]) {
+    let (one, many) = (streams[0].0.one, streams[0].0.many);
+    let entry = if streams.len() == 1 { one } else { many };
     let mut fresh = Vec::new();
     for (stream, _) in streams.iter_mut() {
         if !stream.is_set_up {
@@ -218,7 +242,7 @@ fn apply_all(entry: &Entry<KernelFn>, streams: &mut [(&mut Snow2, &mut [u8])]) {
         (laps, *data) = std::mem::take(data).as_chunks_mut();
         Job { state: &mut stream.secret.0, laps }
     });
-    run_all(entry, bodies);
+    run_all([one, entry], bodies);
 
     // A stream with data left gets one more lap of keystream, of which it keeps the unused part.
     let tails = streams.iter_mut().filter(|(_, data)| !data.is_empty()).map(|(stream, _)| {
@@ -226,18 +250,19 @@ fn apply_all(entry: &Entry<KernelFn>, streams: &mut [(&mut Snow2, &mut [u8])]) {
         (*spare, stream.spare_len) = ([0; 64], 64);
         Job { state, laps: std::slice::from_mut(spare) }
     });
-    run_all(entry, tails);
+    run_all([one, entry], tails);
     for (stream, data) in streams {
         stream.use_spare(data);
     }
 }
 
-fn run_all<'a>(entry: &Entry<KernelFn>, jobs: impl Iterator<Item = Job<'a>>) {
+fn run_all<'a>([one, many]: [&Entry<KernelFn>; 2], jobs: impl Iterator<Item = Job<'a>>) {
     crate::kernel::refill(
         jobs,
         |job| job.laps.len(),
-        entry.kernel.lanes(),
+        many.kernel.lanes(),
         |live, laps| {
+            let entry = if live.len() == 1 { one } else { many };
             (entry.functions)(live, Phase::Apply(laps));
             for job in live {
                 job.laps = &mut std::mem::take(&mut job.laps)[laps..];

@@ -1,8 +1,8 @@
-//! One stream, by tables that secrets index.
+//! One stream, by tables that secrets index, after Matsui and Fukuda. It is never chosen.
 
 use abreast_lanes::{Portable, unroll};
 
-use super::{DOWN, FIELD, Job, KernelFn, Lap, Phase, State, UP};
+use super::{DOWN, Job, KernelFn, Lap, Phase, State, UP, products};
 use crate::aes::table::TABLES;
 use crate::kernel::Entry;
 use crate::{Backend, Kernel};
@@ -12,17 +12,10 @@ pub(super) const ENTRY: Entry<KernelFn> =
 
 /// The four products of each byte, as a word. With `cancels`, each entry is also XORed with its own
 /// index; [`ALPHA`] says why.
-const fn products([a, b, c, d]: [u8; 4], cancels: bool) -> [u32; 256] {
+const fn table(factors: [u8; 4], cancels: bool) -> [u32; 256] {
     let (mut table, mut at) = ([0; 256], 0);
     while at < 256 {
-        let byte = at as u8;
-        let products = [
-            FIELD.multiply(byte, a),
-            FIELD.multiply(byte, b),
-            FIELD.multiply(byte, c),
-            FIELD.multiply(byte, d),
-        ];
-        table[at] = u32::from_le_bytes(products) ^ if cancels { at as u32 } else { 0 };
+        table[at] = products(factors, at as u8) ^ if cancels { at as u32 } else { 0 };
         at += 1;
     }
     table
@@ -32,7 +25,7 @@ const fn products([a, b, c, d]: [u8; 4], cancels: bool) -> [u32; 256] {
 ///
 /// Multiplying needs `word << 8`, and `word >> 24` as an index. Matsui and Fukuda get both from one
 /// rotation. That leaves the index in the lowest byte, and the table's entry XORs it out again.
-static ALPHA: [[u32; 256]; 2] = [products(UP, true), products(DOWN, false)];
+static ALPHA: [[u32; 256]; 2] = [table(UP, true), table(DOWN, false)];
 
 #[inline(always)]
 fn low(word: u32) -> usize {
@@ -41,7 +34,7 @@ fn low(word: u32) -> usize {
 
 /// The shift register's next word.
 #[inline(always)]
-pub(super) fn feedback([s0, s2, s11]: [u32; 3]) -> u32 {
+fn feedback([s0, s2, s11]: [u32; 3]) -> u32 {
     let rotated = s0.rotate_left(8);
     rotated ^ ALPHA[0][low(rotated)] ^ s2 ^ (s11 >> 8) ^ ALPHA[1][low(s11)]
 }
@@ -80,7 +73,7 @@ fn parts(state: &mut State) -> (&mut [u32; 16], &mut [u32; 2]) {
     (&mut register[0], &mut fsm.as_chunks_mut().0[0])
 }
 
-pub(super) fn run(jobs: &mut [Job<'_>], phase: Phase) {
+fn run(jobs: &mut [Job<'_>], phase: Phase) {
     let Job { state, laps } = &mut jobs[0];
     let (s, fsm) = parts(state);
     match phase {

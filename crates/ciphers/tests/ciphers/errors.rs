@@ -46,6 +46,7 @@ fn a_failed_call_changes_nothing() {
         cipher.encrypt_cbc(&iv[1..], &mut whole),
         cipher.decrypt_cbc(&iv[1..], &mut whole),
         cipher.ctr(&iv[1..]).map(drop),
+        cipher.apply_ctr(&iv[1..], &mut []),
     ] {
         assert_eq!(message(result), "an IV has 16 bytes, not 15");
     }

@@ -136,7 +136,12 @@ fn nothing_is_touched_outside_the_data() {
 }
 
 #[test]
-fn defaults_are_constant_time_where_a_kernel_is() {
+fn every_default_is_constant_time() {
+    for backend in Backend::available() {
+        let stream =
+            abreast_ciphers::Snow2::new(&[1; 16], &[2; 16]).unwrap().with_backend(backend).unwrap();
+        assert!(stream.kernel().is_constant_time() && stream.kernel_for_many().is_constant_time());
+    }
     for new in CIPHERS {
         for backend in Backend::available() {
             let cipher = new(&[1; 16]).unwrap().with_backend(backend).unwrap();
@@ -148,11 +153,7 @@ fn defaults_are_constant_time_where_a_kernel_is() {
             };
             assert!(allowed(cipher.kernel().backend()));
             assert!(cipher.kernels().all(|kernel| allowed(kernel.backend())));
-            let exists = new(&[1; 16])
-                .unwrap()
-                .kernels()
-                .any(|kernel| allowed(kernel.backend()) && kernel.is_constant_time());
-            assert_eq!(cipher.kernel().is_constant_time(), exists, "{cipher:?}");
+            assert!(cipher.kernel().is_constant_time(), "{cipher:?}");
         }
     }
 }

@@ -100,7 +100,7 @@ fn check_file(new: New, file: &str) {
         for cipher in variants(new(&key)) {
             if file.contains("CTR") {
                 assert_eq!(
-                    after(&plaintext, |data| cipher.ctr(&iv).map(|mut ctr| ctr.apply(data))),
+                    after(&plaintext, |data| cipher.apply_ctr(&iv, data)),
                     ciphertext,
                     "{cipher:?}, {file}"
                 );

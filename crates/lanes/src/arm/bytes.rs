@@ -1,6 +1,6 @@
 //! Byte shuffles and AES on Arm.
 
-use std::arch::aarch64::*;
+use core::arch::aarch64::*;
 
 use super::{Aes, Neon, Q};
 use crate::{AesInstructions, Includes, Register, Shuffles};

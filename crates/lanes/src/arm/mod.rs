@@ -19,17 +19,17 @@ pub use neon::Q;
 
 token!(
     /// Advanced SIMD.
-    Neon, is_aarch64_feature_detected, ["neon"]
+    Neon, ["neon"]
 );
 token!(
     /// The SHA-1 and SHA-256 instructions of Armv8.0.
-    Sha, is_aarch64_feature_detected, ["neon", "sha2"], includes Neon
+    Sha, ["neon", "sha2"], includes Neon
 );
 token!(
     /// The SHA-512 instructions of Armv8.2, which Rust counts under `sha3`.
-    Sha512, is_aarch64_feature_detected, ["neon", "sha2", "sha3"], includes Neon
+    Sha512, ["neon", "sha2", "sha3"], includes Neon
 );
 token!(
     /// The AES instructions of Armv8.0.
-    Aes, is_aarch64_feature_detected, ["neon", "aes"], includes Neon
+    Aes, ["neon", "aes"], includes Neon
 );

@@ -1,6 +1,6 @@
 //! NEON registers.
 
-use std::arch::aarch64::*;
+use core::arch::aarch64::*;
 
 use bytemuck::cast;
 
@@ -148,7 +148,7 @@ impl Register for Q {
     fn settled(mut self) -> Self {
         // SAFETY: the assembly is a comment and leaves its operand as it was.
         unsafe {
-            std::arch::asm!("/* {0:v} */", inout(vreg) self.0, options(nomem, nostack, preserves_flags));
+            core::arch::asm!("/* {0:v} */", inout(vreg) self.0, options(nomem, nostack, preserves_flags));
         }
         self
     }

@@ -1,6 +1,6 @@
 //! The Armv8 SHA instructions.
 
-use std::arch::aarch64::*;
+use core::arch::aarch64::*;
 
 use super::{Neon, Q, Sha, Sha512};
 use crate::{Register, Sha1Instructions, Sha256Instructions};

@@ -1,6 +1,6 @@
 //! 256-bit registers.
 
-use std::arch::x86_64::*;
+use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
@@ -133,7 +133,7 @@ impl Register for Ymm {
         fn hide(mut value: __m256i) -> __m256i {
             // SAFETY: the assembly is a comment and leaves its operand as it was.
             unsafe {
-                std::arch::asm!("/* {0} */", inout(ymm_reg) value, options(nomem, nostack, preserves_flags));
+                core::arch::asm!("/* {0} */", inout(ymm_reg) value, options(nomem, nostack, preserves_flags));
             }
             value
         }

@@ -1,6 +1,6 @@
 //! 512-bit registers, with rotations and three-input logic.
 
-use std::arch::x86_64::*;
+use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
@@ -210,7 +210,7 @@ impl Register for Zmm {
         fn hide(mut value: __m512i) -> __m512i {
             // SAFETY: the assembly is a comment and leaves its operand as it was.
             unsafe {
-                std::arch::asm!("/* {0} */", inout(zmm_reg) value, options(nomem, nostack, preserves_flags));
+                core::arch::asm!("/* {0} */", inout(zmm_reg) value, options(nomem, nostack, preserves_flags));
             }
             value
         }

@@ -1,8 +1,8 @@
 //! Byte shuffles and AES on x86.
 
-use std::arch::x86_64::*;
+use core::arch::x86_64::*;
 
-use super::{Aes, Avx2, Avx512, Avx512Gfni, Vaes256, Vaes512, Xmm, Ymm, Zmm};
+use super::{Aes, Avx2, Avx512, Avx512Gfni, Ssse3, Vaes256, Vaes512, Xmm, Ymm, Zmm};
 use crate::{AesInstructions, Includes, Register, Shuffles};
 
 macro_rules! shuffles {
@@ -27,7 +27,7 @@ macro_rules! shuffles {
         }
     )+};
 }
-shuffles!(Aes: Xmm, _mm_shuffle_epi8, _mm_unpacklo_epi8, _mm_unpackhi_epi8);
+shuffles!(Ssse3 Aes: Xmm, _mm_shuffle_epi8, _mm_unpacklo_epi8, _mm_unpackhi_epi8);
 shuffles!(Avx2 Vaes256: Ymm, _mm256_shuffle_epi8, _mm256_unpacklo_epi8, _mm256_unpackhi_epi8);
 shuffles!(Avx512 Avx512Gfni Vaes512: Zmm, _mm512_shuffle_epi8, _mm512_unpacklo_epi8, _mm512_unpackhi_epi8);
 

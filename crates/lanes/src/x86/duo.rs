@@ -1,8 +1,8 @@
 //! Two words in a 128-bit register, for hashing one message with AVX-512's operations. Unlike the
 //! lanes of a vector, the two can be treated differently, such as rotated by different counts.
 
-use std::arch::x86_64::*;
-use std::marker::PhantomData;
+use core::arch::x86_64::*;
+use core::marker::PhantomData;
 
 use bytemuck::cast;
 
@@ -21,7 +21,7 @@ fn second() -> __mmask8 {
     let mut mask = 0b10_u16;
     // SAFETY: the assembly is a comment and leaves its operand as it was.
     unsafe {
-        std::arch::asm!("/* {0} */", inout(kreg) mask, options(pure, nomem, nostack, preserves_flags))
+        core::arch::asm!("/* {0} */", inout(kreg) mask, options(pure, nomem, nostack, preserves_flags))
     };
     mask as __mmask8
 }
@@ -31,7 +31,7 @@ fn second() -> __mmask8 {
 fn hide(mut value: __m128i) -> __m128i {
     // SAFETY: as above.
     unsafe {
-        std::arch::asm!("/* {0:x} */", inout(zmm_reg) value, options(nomem, nostack, preserves_flags))
+        core::arch::asm!("/* {0:x} */", inout(zmm_reg) value, options(nomem, nostack, preserves_flags))
     };
     value
 }

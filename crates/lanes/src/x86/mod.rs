@@ -20,6 +20,8 @@ mod avx2;
 mod avx512;
 mod bytes;
 mod duo;
+mod maker;
+mod quartet;
 mod sha;
 mod sse2;
 mod tokens;
@@ -27,8 +29,10 @@ mod tokens;
 pub use avx2::Ymm;
 pub use avx512::Zmm;
 pub use duo::Duo;
+pub use maker::{has_sse4a, has_vp2intersect};
+pub use quartet::{InQuartets, Quartet};
 pub use sse2::Xmm;
-pub use tokens::{Aes, Avx2, Avx512, Avx512Gfni, Sha, Sse2, Vaes256, Vaes512};
+pub use tokens::{Aes, Avx2, Avx512, Avx512Gfni, Avx512Sha, Sha, Sse2, Ssse3, Vaes256, Vaes512};
 
 /// The byte shuffle that reverses each word of a chunk.
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! The x86 SHA instructions.
 
-use std::arch::x86_64::*;
+use core::arch::x86_64::*;
 
 use bytemuck::cast;
 

@@ -1,6 +1,6 @@
 //! 128-bit registers.
 
-use std::arch::x86_64::*;
+use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
@@ -112,7 +112,7 @@ impl Register for Xmm {
     fn settled(mut self) -> Self {
         // SAFETY: the assembly is a comment and leaves its operand as it was.
         unsafe {
-            std::arch::asm!("/* {0} */", inout(xmm_reg) self.0, options(nomem, nostack, preserves_flags));
+            core::arch::asm!("/* {0} */", inout(xmm_reg) self.0, options(nomem, nostack, preserves_flags));
         }
         self
     }

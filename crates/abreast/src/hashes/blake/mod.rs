@@ -7,13 +7,15 @@
 
 #[cfg(test)]
 mod plain;
+#[cfg(x86)]
+mod solo;
 #[cfg(feature = "blake3")]
 pub mod three;
 #[cfg(feature = "blake2")]
 pub mod two;
 
-use std::marker::PhantomData;
-use std::ops::Range;
+use core::marker::PhantomData;
+use core::ops::Range;
 
 use abreast_lanes::{Includes, Line, Rows, Vector, Word, inlined, scope, unroll};
 
@@ -47,14 +49,16 @@ trait Blake: 'static {
 
 /// The list of kernels for a [`Blake`]. There are none with interleaved vectors: the sixteen
 /// working words already fill the registers, and the four Gs already run independently.
+///
+/// `solo` was measured only on Ice Lake. Elsewhere it is listed a little below `portable`, so that both are timed.
 macro_rules! blake_kernels {
     (
         $hash:ty, $word:ty,
         portable: $portable:literal, sse2: $sse2:literal, avx2: $avx2:literal,
-        avx512: $avx512:literal, neon: $neon:literal
+        avx512: $avx512:literal, solo: $solo:literal (IceLake $on_intel:literal), neon: $neon:literal
     ) => {{
         use $crate::hashes::blake::BlakeLanes;
-        type Scalar = std::num::Wrapping<$word>;
+        type Scalar = core::num::Wrapping<$word>;
         #[allow(dead_code, reason = "some architectures have no vectors")]
         type Words<R> = abreast_lanes::Simd<R, $word>;
         $crate::kernel::kernels! {
@@ -63,8 +67,10 @@ macro_rules! blake_kernels {
                 "sse2" Sse2 at $sse2: BlakeLanes<$hash, Words<Xmm>>,
                 "avx2" Avx2 at $avx2: BlakeLanes<$hash, Words<Ymm>>,
                 "avx512" Avx512 at $avx512: BlakeLanes<$hash, Words<Zmm>>,
+                "avx512-solo" Avx512 at $solo (IceLake $on_intel): super::solo::Solo<$hash>,
             ],
             arm: ["neon" Neon at $neon: BlakeLanes<$hash, Words<Q>>,],
+            wasm: ["simd128" Simd128 at $sse2: BlakeLanes<$hash, Words<V128>>,],
         }
     }};
 }
@@ -189,7 +195,7 @@ fn compress<H: Blake, V: Vector<Word = H::Word>>(
             // The working words take all the registers, so the block's words should be read from
             // memory where they are used. Without a `black_box` in each round, the optimiser loads
             // them all once, and then has to store them somewhere else.
-            let m = if V::SCALAR { m } else { std::hint::black_box(m) };
+            let m = if V::SCALAR { m } else { core::hint::black_box(m) };
             let word = inlined!(|i: usize| &m[H::WORD_ORDERS[ROUND % H::WORD_ORDERS.len()][i]]);
             mix::<H, V, 0>(isa, &mut v, [word(0), word(2), word(4), word(6)], [word(1), word(3), word(5), word(7)]);
             mix::<H, V, 1>(isa, &mut v, [word(8), word(10), word(12), word(14)], [word(9), word(11), word(13), word(15)]);

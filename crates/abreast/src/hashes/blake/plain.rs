@@ -142,7 +142,7 @@ mod three {
         let others = [IV[0], IV[1], IV[2], IV[3], t0, t1, len, flags.into()];
         let mut v = [h, others].concat().as_chunks::<16>().0[0].map(Wrapping);
         rounds::<Blake3>(&mut v, block);
-        std::array::from_fn(|i| (v[i] ^ v[i + 8]).0)
+        core::array::from_fn(|i| (v[i] ^ v[i + 8]).0)
     }
 
     #[test]

@@ -11,13 +11,17 @@ use crate::hashes::Family;
 
 pub static FAMILY_B: Family = Family::new(
     Framing::with_flag(128),
-    2,
-    blake_kernels! { Blake2b, u64, portable: 0.96, sse2: 1.2, avx2: 2.6, avx512: 5.0, neon: 0.9 },
+    80,
+    blake_kernels! {
+        Blake2b, u64, portable: 0.96, sse2: 1.2, avx2: 2.6, avx512: 5.0, solo: 0.8 (IceLake 1.3), neon: 0.9
+    },
 );
 pub static FAMILY_S: Family = Family::new(
     Framing::with_flag(64),
-    1,
-    blake_kernels! { Blake2s, u32, portable: 0.55, sse2: 1.3, avx2: 3.0, avx512: 6.0, neon: 1.0 },
+    40,
+    blake_kernels! {
+        Blake2s, u32, portable: 0.55, sse2: 1.3, avx2: 3.0, avx512: 6.0, solo: 0.46 (IceLake 0.85), neon: 1.0
+    },
 );
 
 pub static PARAMETERS_B: Parameters =

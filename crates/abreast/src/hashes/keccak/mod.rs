@@ -4,17 +4,18 @@
 //! permuted. They differ in the length of a block, the *rate*, and in the first byte of the
 //! padding. `plain.rs` has the standard's own form.
 
+mod one_block;
 mod permutation;
 #[cfg(test)]
 mod plain;
 
-use std::marker::PhantomData;
+use core::marker::PhantomData;
 
 use abreast_lanes::{Includes, Line, Rows, Simd, Vector, align_stack_for, inlined, scope, unroll};
 
 use super::Family;
 use crate::framing::Framing;
-use crate::kernel::{Core, Kernel, Run, kernels, words};
+use crate::kernel::{Core, Kernel, OneBlockFn, Run, kernels, words};
 use permutation::permute;
 
 /// The 200 bytes of a state.
@@ -31,7 +32,7 @@ pub static SHAKE_128: Family = family::<168>(0x1f);
 pub static SHAKE_256: Family = family::<136>(0x1f);
 
 const fn family<const RATE: usize>(suffix: u8) -> Family {
-    Family::new(Framing::sponge(RATE, suffix), STATE_LINES, Rate::<RATE>::KERNELS)
+    Family::new(Framing::sponge(RATE, suffix), 200, Rate::<RATE>::KERNELS)
 }
 
 struct Rate<const RATE: usize>;
@@ -49,10 +50,11 @@ impl<const RATE: usize> Rate<RATE> {
             "avx512" Avx512 at 2.6: Sponge<RATE, Words<Zmm>>,
         ],
         arm: ["neon" Neon at 0.4: Sponge<RATE, Words<Q>>,],
+        wasm: ["simd128" Simd128 at 0.5: Sponge<RATE, Words<V128>>,],
     };
 }
 
-type Scalar = std::num::Wrapping<u64>;
+type Scalar = core::num::Wrapping<u64>;
 #[allow(dead_code, reason = "some architectures have no vectors")]
 type Words<R> = Simd<R, u64>;
 
@@ -65,6 +67,7 @@ impl<const RATE: usize, V: Vector<Word = u64>, I: Includes<V::Isa>> Core for Spo
     const LANES: usize = V::LANES;
     const BLOCK_LEN: usize = RATE;
     const STATE_LINES: usize = STATE_LINES;
+    const ONE_BLOCK: Option<OneBlockFn> = Some(one_block::digest::<V, I>);
 
     #[inline(always)]
     fn load(isa: I, states: &[Line]) -> [V; 25] {

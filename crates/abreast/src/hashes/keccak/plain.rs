@@ -1,6 +1,6 @@
 //! SHA-3 as FIPS 202 has it. The tuned form of a round is in [`permutation`](super::permutation).
 
-use std::array::from_fn;
+use core::array::from_fn;
 
 use abreast_lanes::ByteOrder::Little;
 

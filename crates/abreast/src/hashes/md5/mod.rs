@@ -4,15 +4,17 @@
 //! operations from one `b` to the next. [`step`] shortens that path. `plain.rs` has the RFC's own
 //! form.
 
+#[cfg(any(x86, arm))]
+pub(super) mod beside;
 #[cfg(test)]
 mod plain;
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86)]
 mod solo;
 
 use abreast_lanes::{ByteOrder, Vector, inlined, scope, unroll};
 
 use super::{Family, initial_state};
-use crate::kernel::{Line, Loops, WordHash, WordKernels, feed_forward, word_kernels};
+use crate::kernel::{Line, Loops, Schedule, WordHash, WordKernels, feed_forward, word_kernels};
 
 pub static FAMILY: Family = Family::of::<Md5>(KERNELS.kernels);
 pub static LOOPS: Loops = KERNELS.loops;
@@ -21,26 +23,30 @@ const KERNELS: WordKernels = word_kernels! {
     Md5, u32,
     any: [
         "portable" Portable at 0.64: On<Scalar>,
-        "portable-x2" Portable at 1.05: On<Pair<Scalar>>,
-        "portable-x3" Portable at 1.15: On<Pair<Pair<Scalar>, Scalar>>,
+        "portable-x2" Portable at 1.05 (Zen5 1.22) unless wasm: On<Pair<Scalar>>,
+        "portable-x3" Portable at 1.15 (Zen5 1.58) unless wasm: On<Pair<Pair<Scalar>, Scalar>>,
     ],
     x86: [
-        "sse2" Sse2 at 1.8: On<Words<Xmm>>,
-        "sse2-x2" Sse2 at 2.9: On<Pair<Words<Xmm>>>,
+        "sse2" Sse2 at 1.8 (Zen5 1.0): On<Words<Xmm>>,
+        "sse2-x2" Sse2 at 2.9 (Zen5 2.0): On<Pair<Words<Xmm>>>,
         "sse2+scalar" Sse2 if "all-kernels": On<Pair<Words<Xmm>, Scalar>>,
         "bmi" Avx2 at 0.66: On<Scalar, Avx2>,
-        "avx2" Avx2 at 3.7: On<Words<Ymm>>,
-        "avx2-x2" Avx2 at 6.0: On<Pair<Words<Ymm>>>,
-        "avx512" Avx512 at 7.8: On<Words<Zmm>>,
-        "avx512-x2" Avx512 at 9.0 (Zen5 14.0): On<Pair<Words<Zmm>>>,
-        "avx512-solo" Avx512 at 0.75 (Zen5 0.45): solo::Solo,
-        "avx2-x3" Avx2 at 6.4 (IceLake 5.9): On<Pair<Pair<Words<Ymm>>, Words<Ymm>>>,
+        "avx2" Avx2 at 3.7 (Zen5 2.1): On<Words<Ymm>>,
+        "avx2-x2" Avx2 at 6.0 (Zen5 4.0): On<Pair<Words<Ymm>>>,
+        "avx512" Avx512 at 7.8 (Zen5 5.1): On<Words<Zmm>>,
+        "avx512-x2" Avx512 at 9.0 (Zen5 10.0): On<Pair<Words<Zmm>>>,
+        "avx512-x4" Avx512 at 7.5 (Zen5 15.7): On<Pair<Pair<Words<Zmm>>>>,
+        "avx512-solo" Avx512 at 0.75 (Zen5 0.32): solo::Solo,
+        "avx2-x3" Avx2 at 6.4 (IceLake 5.9, Zen5 5.5): On<Pair<Pair<Words<Ymm>>, Words<Ymm>>>,
     ],
     arm: [
         "neon" Neon at 1.2: On<Words<Q>>,
         "neon-x2" Neon at 2.2: On<Pair<Words<Q>>>,
         "neon+scalar" Neon if "all-kernels": On<Pair<Words<Q>, Scalar>>,
         "neon-x4" Neon at 2.6: On<Pair<Pair<Words<Q>>>>,
+    ],
+    wasm: [
+        "simd128-x3" Simd128 at 3.0: On<Pair<Pair<Words<V128>>, Words<V128>>>,
     ],
 };
 
@@ -65,13 +71,18 @@ const ROTATIONS: [[u32; 4]; 4] =
 /// The word that each round starts at, and its stride through the block.
 const WORD_ORDER: [(usize, usize); 4] = [(0, 1), (1, 5), (5, 3), (0, 7)];
 
-struct Md5;
+pub(crate) struct Md5;
 
 impl WordHash for Md5 {
     type Word = u32;
     const ORDER: ByteOrder = ByteOrder::Little;
     const STATE_WORDS: usize = 4;
-    const HAS_SCHEDULE: bool = true;
+    const PADDING_SCHEDULE: Option<Schedule> = {
+        let mut words = [0; 160];
+        (words[0], words[14]) = (0x80, 512);
+        expand(&mut words);
+        Some(bytemuck::must_cast(words))
+    };
 
     #[inline(always)]
     fn compress<V: Vector<Word = u32>>(
@@ -84,16 +95,21 @@ impl WordHash for Md5 {
     }
 
     fn expand(schedule: &mut [u32]) {
-        let x = schedule.as_chunks::<16>().0[0];
-        for (t, input) in schedule[..64].iter_mut().enumerate() {
-            *input = x[word(t)].wrapping_add(constant(t));
-        }
+        expand(schedule);
     }
 
     #[inline(always)]
     fn compress_expanded<V: Vector<Word = u32>>(isa: V::Isa, state: &mut [V; 8], schedule: &[u32]) {
         let schedule = &schedule[..64];
         steps(isa, state, inlined!(|t: usize| V::splat(isa, schedule[t])), inlined!(|_| {}));
+    }
+}
+
+const fn expand(schedule: &mut [u32]) {
+    let (x, mut t) = (schedule.as_chunks::<16>().0[0], 0);
+    while t < 64 {
+        schedule[t] = x[word(t)].wrapping_add(constant(t));
+        t += 1;
     }
 }
 

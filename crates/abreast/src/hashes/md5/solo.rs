@@ -5,8 +5,9 @@
 //! on CPUs whose vector operations take one cycle.
 
 use abreast_lanes::x86::{Avx512, Duo};
-use abreast_lanes::{Rows, unroll};
+use abreast_lanes::{Rows, inlined, unroll};
 
+use super::beside::OneBlock;
 use super::{ROTATIONS, T, word};
 use crate::kernel::{Core, Line, Run};
 
@@ -40,17 +41,34 @@ impl Core for Solo {
     #[inline(always)]
     fn compress(isa: Avx512, state: &mut Self::States, Run { rows, .. }: Run<'_>, _: Rows<'_>) {
         for block in rows.get(0, 0, rows.len()).as_chunks::<64>().0 {
-            let mut v = *state;
-            unroll!(ROUND in 0..4 {
-                unroll!(I in 0..16 {
-                    let (t, [a, b, c, d]) = (16 * ROUND + I, v);
-                    let input = u32::from_le_bytes(block.as_chunks().0[word(t)]).wrapping_add(T[t]);
-                    let early = a.plus(Duo::splat(isa, input)).settled();
-                    let sum = early.plus(d.ternary::<{ FUNCTIONS[ROUND] as i32 }>(b, c));
-                    v = [d, b.plus(sum.rotr(Duo::splat(isa, 32 - ROTATIONS[ROUND][I % 4]))), b, c];
-                });
-            });
-            unroll!(I in 0..4 { state[I] = state[I].plus(v[I]).settled() });
+            Self::compress_block(isa, state, block, inlined!(|_| {}));
         }
+    }
+}
+
+impl OneBlock for Solo {
+    #[inline(always)]
+    fn compress_block(
+        isa: Avx512,
+        state: &mut Self::States,
+        block: &Line,
+        mut beside: impl FnMut(usize),
+    ) {
+        let mut v = *state;
+        unroll!(ROUND in 0..4 {
+            unroll!(I in 0..16 {
+                let (t, [a, b, c, d]) = (16 * ROUND + I, v);
+                // A sum from integer registers would have to cross over, on the unit that the SHA
+                // instructions need when they run beside this.
+                let x = Duo::splat(isa, u32::from_le_bytes(block.as_chunks().0[word(t)])).settled();
+                let early = a.plus(x.plus(Duo::splat(isa, T[t])).settled()).settled();
+                let sum = early.plus(d.ternary::<{ FUNCTIONS[ROUND] as i32 }>(b, c));
+                v = [d, b.plus(sum.rotr(Duo::splat(isa, 32 - ROTATIONS[ROUND][I % 4]))), b, c];
+                if const { I.is_multiple_of(4) } {
+                    beside(t / 4);
+                }
+            });
+        });
+        unroll!(I in 0..4 { state[I] = state[I].plus(v[I]).settled() });
     }
 }

@@ -25,17 +25,18 @@ const KERNELS_128: WordKernels = word_kernels! {
         "sse2" Sse2 at 1.4: On<Words<Xmm>>,
         "sse2-x2" Sse2 if "all-kernels": On<Pair<Words<Xmm>>>,
         "sse2+scalar" Sse2 if "all-kernels": On<Pair<Words<Xmm>, Scalar>>,
-        "bmi" Avx2 at 0.52: On<Scalar, Avx2>,
+        "bmi" Avx2 at 0.52 (Zen5 0.75): On<Scalar, Avx2>,
         "avx2" Avx2 at 3.2: On<Words<Ymm>>,
         "avx2-x2" Avx2 if "all-kernels": On<Pair<Words<Ymm>>>,
-        "avx512" Avx512 at 8.0: On<Words<Zmm>>,
-        "avx512-x2" Avx512 at 8.5 (Zen5 12.0): On<Pair<Words<Zmm>>>,
+        "avx512" Avx512 at 8.0 (Zen5 6.3): On<Words<Zmm>>,
+        "avx512-x2" Avx512 at 8.5 (Zen5 11.1): On<Pair<Words<Zmm>>>,
     ],
     arm: [
         "neon" Neon at 1.2: On<Words<Q>>,
         "neon-x2" Neon at 1.5: On<Pair<Words<Q>>>,
         "neon+scalar" Neon if "all-kernels": On<Pair<Words<Q>, Scalar>>,
     ],
+    wasm: ["simd128" Simd128 at 1.2: On<Words<V128>>,],
 };
 
 pub static FAMILY_160: Family = Family::of::<Ripemd160>(KERNELS_160.kernels);
@@ -50,17 +51,18 @@ const KERNELS_160: WordKernels = word_kernels! {
         "sse2" Sse2 at 0.8: On<Words<Xmm>>,
         "sse2-x2" Sse2 if "all-kernels": On<Pair<Words<Xmm>>>,
         "sse2+scalar" Sse2 if "all-kernels": On<Pair<Words<Xmm>, Scalar>>,
-        "bmi" Avx2 at 0.38: On<Scalar, Avx2>,
+        "bmi" Avx2 at 0.38 (Zen5 0.49): On<Scalar, Avx2>,
         "avx2" Avx2 at 1.7: On<Words<Ymm>>,
         "avx2-x2" Avx2 if "all-kernels": On<Pair<Words<Ymm>>>,
-        "avx512" Avx512 at 5.0: On<Words<Zmm>>,
-        "avx512-x2" Avx512 at 4.4 (Zen5 8.0): On<Pair<Words<Zmm>>>,
+        "avx512" Avx512 at 5.0 (Zen5 4.1): On<Words<Zmm>>,
+        "avx512-x2" Avx512 at 4.4 (Zen5 7.2): On<Pair<Words<Zmm>>>,
     ],
     arm: [
         "neon" Neon at 0.8: On<Words<Q>>,
         "neon-x2" Neon at 0.9: On<Pair<Words<Q>>>,
         "neon+scalar" Neon if "all-kernels": On<Pair<Words<Q>, Scalar>>,
     ],
+    wasm: ["simd128" Simd128 at 0.8: On<Words<V128>>,],
 };
 
 /// RIPEMD-128 uses the first four words.

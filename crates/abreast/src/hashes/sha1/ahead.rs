@@ -5,8 +5,8 @@
 //! schedules of a group of two or four blocks at once. While the rounds work through one group, the
 //! vector units compute the schedules of the next.
 
-use std::marker::PhantomData;
-use std::num::Wrapping;
+use core::marker::PhantomData;
+use core::num::Wrapping;
 
 use abreast_lanes::{ByteOrder, Includes, Portable, Register, Rows, Simd, Vector, inlined, unroll};
 

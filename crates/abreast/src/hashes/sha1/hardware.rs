@@ -1,6 +1,6 @@
 //! SHA-1 on the SHA instructions.
 
-use std::marker::PhantomData;
+use core::marker::PhantomData;
 
 use abreast_lanes::{Sha1Instructions, inlined};
 

@@ -4,21 +4,20 @@
 //! schedule is computed as the rounds need it, and only its latest sixteen words are kept: word `t`
 //! overwrites word `t - 16`.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86)]
 mod ahead;
-#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
+#[cfg(any(x86, arm))]
 mod hardware;
 #[cfg(test)]
 mod plain;
 
-use std::num::Wrapping;
-
 use abreast_lanes::{ByteOrder, Vector, inlined, scope, unroll};
 
 use super::{Family, initial_state};
-use crate::kernel::{Line, Loops, WordHash, WordKernels, feed_forward, word_kernels};
+use crate::kernel::{Line, Loops, Schedule, WordHash, WordKernels, feed_forward, word_kernels};
 
-pub static FAMILY: Family = Family::of::<Sha1>(KERNELS.kernels);
+pub static FAMILY: Family =
+    super::with_hardware!(Family::of::<Sha1>(KERNELS.kernels), hardware::Sha1On);
 pub static LOOPS: Loops = KERNELS.loops;
 
 const KERNELS: WordKernels = word_kernels! {
@@ -33,15 +32,15 @@ const KERNELS: WordKernels = word_kernels! {
         "bmi" Avx2 at 0.7: On<Scalar, Avx2>,
         "avx2" Avx2 at 3.2: On<Words<Ymm>>,
         "avx2-x2" Avx2 if "all-kernels": On<Pair<Words<Ymm>>>,
-        "avx512" Avx512 at 7.5: On<Words<Zmm>>,
-        "avx512-x2" Avx512 at 6.5 (Zen5 9.5): On<Pair<Words<Zmm>>>,
+        "avx512" Avx512 at 7.5 (Zen5 8.6): On<Words<Zmm>>,
+        "avx512-x2" Avx512 at 6.5 (Zen5 11.6): On<Pair<Words<Zmm>>>,
         "sse2-ahead" Sse2 at 0.84: ahead::Ahead<Xmm>,
         "avx2-ahead" Avx2 at 0.94: ahead::Ahead<Ymm>,
         "avx512-ahead" Avx512 at 0.98: ahead::Ahead<Zmm>,
         "sse2+sha" Sse2 if "all-kernels": VectorAndSha<Words<Xmm>, hardware::Sha1On<Sha>>,
         "sha" Sse2 at 1.5: Interleaved<hardware::Sha1On<Sha>, 1>,
-        "sha-x2" Sse2 at 2.5 (IceLake 1.65): Interleaved<hardware::Sha1On<Sha>, 2>,
-        "sha-x3" Sse2 at 3.1 (IceLake 1.6): Interleaved<hardware::Sha1On<Sha>, 3>,
+        "sha-x2" Sse2 at 2.5 (IceLake 1.65, Zen5 2.7): Interleaved<hardware::Sha1On<Sha>, 2>,
+        "sha-x3" Sse2 at 3.1 (IceLake 1.6, Zen5 3.5): Interleaved<hardware::Sha1On<Sha>, 3>,
     ],
     arm: [
         "neon" Neon at 1.3: On<Words<Q>>,
@@ -52,6 +51,7 @@ const KERNELS: WordKernels = word_kernels! {
         "sha-x2" Neon at 2.6: Interleaved<hardware::Sha1On<Sha>, 2>,
         "sha-x3" Neon at 2.5: Interleaved<hardware::Sha1On<Sha>, 3>,
     ],
+    wasm: ["simd128" Simd128 at 1.3: On<Words<V128>>,],
 };
 
 pub const INITIAL: Line =
@@ -66,7 +66,12 @@ impl WordHash for Sha1 {
     type Word = u32;
     const ORDER: ByteOrder = ByteOrder::Big;
     const STATE_WORDS: usize = 5;
-    const HAS_SCHEDULE: bool = true;
+    const PADDING_SCHEDULE: Option<Schedule> = {
+        let mut words = [0; 160];
+        (words[0], words[15]) = (1 << 31, 512);
+        expand(&mut words);
+        Some(bytemuck::must_cast(words))
+    };
     const IS_USUAL_FOR_PBKDF2: bool = true;
 
     #[inline(always)]
@@ -80,12 +85,7 @@ impl WordHash for Sha1 {
     }
 
     fn expand(w: &mut [u32]) {
-        for t in 16..80 {
-            w[t] = next_word([16, 14, 8, 3].map(|back| Wrapping(w[t - back]))).0;
-        }
-        for t in 0..80 {
-            w[t] = w[t].wrapping_add(K[t / 20]);
-        }
+        expand(w);
     }
 
     #[inline(always)]
@@ -97,6 +97,18 @@ impl WordHash for Sha1 {
             }
         });
         feed_forward(state, &v);
+    }
+}
+
+const fn expand(w: &mut [u32]) {
+    let mut t = 16;
+    while t < 80 {
+        w[t] = (w[t - 16] ^ w[t - 14] ^ w[t - 8] ^ w[t - 3]).rotate_left(1);
+        t += 1;
+    }
+    while t > 0 {
+        t -= 1;
+        w[t] = w[t].wrapping_add(K[t / 20]);
     }
 }
 

@@ -12,7 +12,7 @@
 //! Each chain needs a value from the other, but only one that is at least a round old, so moving it
 //! across is not on the critical path. This pays on CPUs whose vector operations take one cycle.
 
-use std::num::Wrapping;
+use core::num::Wrapping;
 
 use abreast_lanes::x86::{Avx512, Duo, Zmm};
 use abreast_lanes::{Word, inlined};

@@ -1,6 +1,6 @@
 //! SHA-256 on the SHA instructions.
 
-use std::marker::PhantomData;
+use core::marker::PhantomData;
 
 use abreast_lanes::{Register, Sha256Instructions, inlined};
 
@@ -77,6 +77,6 @@ impl<S: Sha256Instructions> Hardware for Sha256On<S> {
         w: &mut [V; 16],
         beside: impl FnMut(usize),
     ) {
-        super::compress_beside::<Sha256, V>(isa, state, w, inlined!(|_| {}), beside);
+        super::compress_beside::<Sha256, V, false>(isa, state, w, inlined!(|_| {}), beside);
     }
 }

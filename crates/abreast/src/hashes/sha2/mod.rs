@@ -6,25 +6,26 @@
 //! The rounds are a loop, each *pass* of which is sixteen unrolled rounds. If all were unrolled,
 //! the interleaved kernels would outgrow the CPU's cache of decoded instructions.
 
-#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+#[cfg(arm)]
 mod arm512;
 mod constants;
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86)]
 mod duo;
-#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
+#[cfg(any(x86, arm))]
 mod hardware;
 #[cfg(test)]
 mod plain;
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86)]
 mod sms;
 
 use abreast_lanes::{ByteOrder, Vector, Word, inlined, scope, unroll};
 
 use super::Family;
-use crate::kernel::{Loops, WordHash, WordKernels, feed_forward, word_kernels};
+use crate::kernel::{Loops, Schedule, WordHash, WordKernels, feed_forward, word_kernels};
 pub use constants::*;
 
-pub static FAMILY_256: Family = Family::of::<Sha256>(KERNELS_256.kernels);
+pub static FAMILY_256: Family =
+    super::with_hardware!(Family::of::<Sha256>(KERNELS_256.kernels), hardware::Sha256On);
 pub static LOOPS_256: Loops = KERNELS_256.loops;
 
 const KERNELS_256: WordKernels = word_kernels! {
@@ -39,16 +40,16 @@ const KERNELS_256: WordKernels = word_kernels! {
         "bmi" Avx2 at 0.34: On<Scalar, Avx2>,
         "avx2" Avx2 at 1.5: On<Words<Ymm>>,
         "avx2-x2" Avx2 if "all-kernels": On<Pair<Words<Ymm>>>,
-        "avx512" Avx512 at 3.6: On<Words<Zmm>>,
-        "avx512-x2" Avx512 at 2.9 (Zen5 4.7): On<Pair<Words<Zmm>>>,
+        "avx512" Avx512 at 3.6 (Zen5 4.6): On<Words<Zmm>>,
+        "avx512-x2" Avx512 at 2.9 (Zen5 6.0): On<Pair<Words<Zmm>>>,
         "sse2-4sms" Sse2 at 0.37: sms::Sms<Sha256, Xmm>,
         "avx2-8sms" Avx2 at 0.44: sms::Sms<Sha256, Ymm>,
         "avx512-duo" Avx512 at 0.55 (Zen5 0.33): duo::Core<Sha256>,
         "avx512-16sms" Avx512 if "all-kernels": sms::Sms<Sha256, Zmm>,
         "sse2+sha" Sse2 if "all-kernels": VectorAndSha<Words<Xmm>, hardware::Sha256On<Sha>>,
         "sha" Sse2 at 1.4: Interleaved<hardware::Sha256On<Sha>, 1>,
-        "sha-x2" Sse2 at 2.5 (IceLake 1.45): Interleaved<hardware::Sha256On<Sha>, 2>,
-        "sha-x3" Sse2 at 2.7 (IceLake 1.35): Interleaved<hardware::Sha256On<Sha>, 3>,
+        "sha-x2" Sse2 at 2.5 (IceLake 1.45, Zen5 2.3): Interleaved<hardware::Sha256On<Sha>, 2>,
+        "sha-x3" Sse2 at 2.7 (IceLake 1.35, Zen5 2.5): Interleaved<hardware::Sha256On<Sha>, 3>,
     ],
     arm: [
         "neon" Neon at 0.55: On<Words<Q>>,
@@ -59,6 +60,7 @@ const KERNELS_256: WordKernels = word_kernels! {
         "sha-x2" Neon at 2.6: Interleaved<hardware::Sha256On<Sha>, 2>,
         "sha-x3" Neon at 2.5: Interleaved<hardware::Sha256On<Sha>, 3>,
     ],
+    wasm: ["simd128" Simd128 at 0.6: On<Words<V128>>,],
 };
 
 pub static FAMILY_512: Family = Family::of::<Sha512>(KERNELS_512.kernels);
@@ -76,12 +78,12 @@ const KERNELS_512: WordKernels = word_kernels! {
         "bmi" Avx2 at 0.5: On<Scalar, Avx2>,
         "avx2" Avx2 at 1.2: On<Words<Ymm>>,
         "avx2-x2" Avx2 if "all-kernels": On<Pair<Words<Ymm>>>,
-        "avx512" Avx512 at 3.0: On<Words<Zmm>>,
-        "avx512-x2" Avx512 at 2.4 (Zen5 3.7): On<Pair<Words<Zmm>>>,
+        "avx512" Avx512 at 3.0 (Zen5 3.7): On<Words<Zmm>>,
+        "avx512-x2" Avx512 at 2.4 (Zen5 4.7): On<Pair<Words<Zmm>>>,
         "sse2-2sms" Sse2 at 0.46: sms::Sms<Sha512, Xmm>,
-        "avx2-4sms" Avx2 at 0.64: sms::Sms<Sha512, Ymm>,
+        "avx2-4sms" Avx2 at 0.64 (Zen5 0.75): sms::Sms<Sha512, Ymm>,
         "avx512-duo" Avx512 at 0.8 (Zen5 0.48): duo::Core<Sha512>,
-        "avx512-8sms" Avx512 at 0.68: sms::Sms<Sha512, Zmm>,
+        "avx512-8sms" Avx512 at 0.68 (Zen5 0.78): sms::Sms<Sha512, Zmm>,
     ],
     arm: [
         "neon" Neon at 0.35: On<Words<Q>>,
@@ -90,6 +92,7 @@ const KERNELS_512: WordKernels = word_kernels! {
         "sha" Neon at 1.2: arm512::Interleaved<1>,
         "sha-x2" Neon at 1.5: arm512::Interleaved<2>,
     ],
+    wasm: ["simd128" Simd128 at 0.4: On<Words<V128>>,],
 };
 
 pub(crate) trait Sha2: 'static {
@@ -100,7 +103,33 @@ pub(crate) trait Sha2: 'static {
     const BIG_SIGMA: [[u32; 3]; 2];
     /// The two rotations and the shift of σ0 and σ1.
     const SMALL_SIGMA: [[u32; 3]; 2];
+    const PADDING_SCHEDULE: Schedule;
+    const EXPAND: fn(&mut [Self::Word]);
 }
+
+/// Defines [`WordHash::expand`] as a `const fn` for each width of word, as a generic one cannot do arithmetic.
+macro_rules! expand {
+    ($name:ident, $hash:ty, $word:ty) => {
+        const fn $name(w: &mut [$word]) {
+            const fn sigma(x: $word, which: usize) -> $word {
+                let [r0, r1, shift] = <$hash>::SMALL_SIGMA[which];
+                x.rotate_right(r0) ^ x.rotate_right(r1) ^ x >> shift
+            }
+            let mut t = 16;
+            while t < <$hash>::K.len() {
+                let sigmas = sigma(w[t - 15], 0).wrapping_add(sigma(w[t - 2], 1));
+                w[t] = w[t - 16].wrapping_add(w[t - 7]).wrapping_add(sigmas);
+                t += 1;
+            }
+            while t > 0 {
+                t -= 1;
+                w[t] = w[t].wrapping_add(<$hash>::K[t]);
+            }
+        }
+    };
+}
+expand!(expand_256, Sha256, u32);
+expand!(expand_512, Sha512, u64);
 
 pub(crate) struct Sha256;
 
@@ -109,6 +138,13 @@ impl Sha2 for Sha256 {
     const K: &'static [u32] = &K256;
     const BIG_SIGMA: [[u32; 3]; 2] = [[2, 13, 22], [6, 11, 25]];
     const SMALL_SIGMA: [[u32; 3]; 2] = [[7, 18, 3], [17, 19, 10]];
+    const EXPAND: fn(&mut [u32]) = expand_256;
+    const PADDING_SCHEDULE: Schedule = {
+        let mut words = [0; 160];
+        (words[0], words[15]) = (1 << 31, 512);
+        expand_256(&mut words);
+        bytemuck::must_cast(words)
+    };
 }
 
 struct Sha512;
@@ -118,13 +154,20 @@ impl Sha2 for Sha512 {
     const K: &'static [u64] = &K512;
     const BIG_SIGMA: [[u32; 3]; 2] = [[28, 34, 39], [14, 18, 41]];
     const SMALL_SIGMA: [[u32; 3]; 2] = [[1, 8, 7], [19, 61, 6]];
+    const EXPAND: fn(&mut [u64]) = expand_512;
+    const PADDING_SCHEDULE: Schedule = {
+        let mut words = [0; 80];
+        (words[0], words[15]) = (1 << 63, 1024);
+        expand_512(&mut words);
+        words
+    };
 }
 
 impl<H: Sha2> WordHash for H {
     type Word = H::Word;
     const ORDER: ByteOrder = ByteOrder::Big;
     const STATE_WORDS: usize = 8;
-    const HAS_SCHEDULE: bool = true;
+    const PADDING_SCHEDULE: Option<Schedule> = Some(H::PADDING_SCHEDULE);
     const IS_USUAL_FOR_PBKDF2: bool = true;
 
     #[inline(always)]
@@ -134,23 +177,40 @@ impl<H: Sha2> WordHash for H {
         w: &mut [V; 16],
         beside: impl FnMut(usize),
     ) {
-        compress_beside::<H, V>(isa, state, w, beside, inlined!(|_| {}));
+        compress_beside::<H, V, false>(isa, state, w, beside, inlined!(|_| {}));
+    }
+
+    #[inline(always)]
+    fn compress_only<V: Vector<Word = H::Word>>(
+        isa: V::Isa,
+        state: &mut [V; 8],
+        w: &mut [V; 16],
+        beside: impl FnMut(usize),
+    ) {
+        compress_beside::<H, V, true>(isa, state, w, beside, inlined!(|_| {}));
+    }
+
+    /// Most words of a digest's block are the same at every step. With a second pass written out, the
+    /// optimiser computes their share of the schedule once for all steps.
+    #[inline(always)]
+    fn compress_digest<V: Vector<Word = H::Word>>(
+        isa: V::Isa,
+        state: &mut [V; 8],
+        w: &mut [V; 16],
+    ) {
+        let mut v = *state;
+        unroll!(T in 0..16 { advance::<H, V, false>(isa, &mut v, &w[T], H::K[T]) });
+        if const { V::FAST_TERNARY } {
+            later_pass::<H, V, false>(isa, &mut v, w, 1, &mut inlined!(|_| {}));
+        }
+        for pass in 1 + usize::from(V::FAST_TERNARY)..H::K.len() / 16 {
+            later_pass::<H, V, false>(isa, &mut v, w, pass, &mut inlined!(|_| {}));
+        }
+        feed_forward(state, &v);
     }
 
     fn expand(w: &mut [H::Word]) {
-        // In 64-bit arithmetic the carries past a 32-bit word are simply cut off.
-        let sigma = |x: u64, [r0, r1, shift]: [u32; 3]| {
-            let rotr = |bits| x >> bits | x << (H::Word::BITS - bits);
-            rotr(r0) ^ rotr(r1) ^ x >> shift
-        };
-        for t in 16..H::K.len() {
-            let [w16, w15, w7, w2] = [16, 15, 7, 2].map(|back| w[t - back].into());
-            let terms = [w16, sigma(w15, H::SMALL_SIGMA[0]), w7, sigma(w2, H::SMALL_SIGMA[1])];
-            w[t] = H::Word::truncate(terms.into_iter().fold(0, u64::wrapping_add));
-        }
-        for (w, &k) in w.iter_mut().zip(H::K) {
-            *w = H::Word::truncate(u64::wrapping_add((*w).into(), k.into()));
-        }
+        H::EXPAND(w);
     }
 
     #[inline(always)]
@@ -170,7 +230,7 @@ impl<H: Sha2> WordHash for H {
 /// [`WordHash::compress`], which also calls `after_quad` after every four rounds. A kernel uses
 /// that to advance other messages on the SHA instructions.
 #[inline(always)]
-fn compress_beside<H: Sha2, V: Vector<Word = H::Word>>(
+fn compress_beside<H: Sha2, V: Vector<Word = H::Word>, const QUICK: bool>(
     isa: V::Isa,
     state: &mut [V; 8],
     w: &mut [V; 16],
@@ -179,33 +239,60 @@ fn compress_beside<H: Sha2, V: Vector<Word = H::Word>>(
 ) {
     let mut v = *state;
     unroll!(T in 0..16 {
-        advance::<H, V>(isa, &mut v, &w[T], H::K[T]);
+        advance::<H, V, QUICK>(isa, &mut v, &w[T], H::K[T]);
         beside(T);
         if const { T % 4 == 3 } {
             after_quad(T / 4);
         }
     });
     for pass in 1..H::K.len() / 16 {
-        let k = &H::K.as_chunks::<16>().0[pass];
-        unroll!(T in 0..16 {
-            w[T] = scoped_next_word::<H, V>(isa, [&w[T], &w[(T + 1) % 16], &w[(T + 9) % 16], &w[(T + 14) % 16]]);
-            advance::<H, V>(isa, &mut v, &w[T], k[T]);
-            if const { T % 4 == 3 } {
-                after_quad(4 * pass + T / 4);
-            }
-        });
+        later_pass::<H, V, QUICK>(isa, &mut v, w, pass, &mut after_quad);
     }
     feed_forward(state, &v);
 }
 
+/// Sixteen rounds after the first sixteen, with their schedule.
 #[inline(always)]
-fn advance<H: Sha2, V: Vector<Word = H::Word>>(isa: V::Isa, v: &mut [V; 8], w: &V, k: H::Word) {
-    scope!(isa, *v = round::<H, V>(*v, *w + V::splat(isa, k)));
+fn later_pass<H: Sha2, V: Vector<Word = H::Word>, const QUICK: bool>(
+    isa: V::Isa,
+    v: &mut [V; 8],
+    w: &mut [V; 16],
+    pass: usize,
+    after_quad: &mut impl FnMut(usize),
+) {
+    let k = &H::K.as_chunks::<16>().0[pass];
+    unroll!(T in 0..16 {
+        w[T] = scoped_next_word::<H, V>(isa, [&w[T], &w[(T + 1) % 16], &w[(T + 9) % 16], &w[(T + 14) % 16]]);
+        advance::<H, V, QUICK>(isa, v, &w[T], k[T]);
+        if const { T % 4 == 3 } {
+            after_quad(4 * pass + T / 4);
+        }
+    });
+}
+
+#[inline(always)]
+fn advance<H: Sha2, V: Vector<Word = H::Word>, const QUICK: bool>(
+    isa: V::Isa,
+    v: &mut [V; 8],
+    w: &V,
+    k: H::Word,
+) {
+    scope!(isa, *v = best_round::<H, V, QUICK>(*v, *w + V::splat(isa, k)));
 }
 
 #[inline(always)]
 fn advance_expanded<H: Sha2, V: Vector<Word = H::Word>>(isa: V::Isa, v: &mut [V; 8], wk: H::Word) {
-    scope!(isa, *v = round::<H, V>(*v, V::splat(isa, wk)));
+    scope!(isa, *v = best_round::<H, V, true>(*v, V::splat(isa, wk)));
+}
+
+/// Only the kernel that Zen 5 uses has anything to gain from a `QUICK` round.
+#[inline(always)]
+fn best_round<H: Sha2, V: Vector, const QUICK: bool>(v: [V; 8], wk: V) -> [V; 8] {
+    if const { QUICK && V::FAST_TERNARY && V::IS_PAIR } {
+        quick_round::<H, V>(v, wk)
+    } else {
+        round::<H, V>(v, wk)
+    }
 }
 
 #[inline(always)]
@@ -227,6 +314,17 @@ fn small_sigma<V: Vector>(x: V, [r0, r1, shift]: [u32; 3]) -> V {
 #[inline(always)]
 fn next_word<H: Sha2, V: Vector>([w16, w15, w7, w2]: [V; 4]) -> V {
     w16 + small_sigma(w15, H::SMALL_SIGMA[0]) + w7 + small_sigma(w2, H::SMALL_SIGMA[1])
+}
+
+/// [`round`] with one addition more, and one fewer on the critical path. On Zen 5, whose four units take two
+/// cycles for each operation, that gains a seventh on messages of one block, and loses 2% on long ones.
+#[inline(always)]
+fn quick_round<H: Sha2, V: Vector>([a, b, c, d, e, f, g, h]: [V; 8], wk: V) -> [V; 8] {
+    let [sigma0, sigma1] = H::BIG_SIGMA;
+    let next_e =
+        (((h + wk).settled() + d).settled() + e.select(f, g)).settled() + big_sigma(e, sigma1);
+    let rest = (a.majority(b, c) - d).settled() + big_sigma(a, sigma0);
+    [rest.settled() + next_e.settled(), a, b, c, next_e, e, f, g]
 }
 
 /// One round, given the sum `wk` of its schedule word and constant.

@@ -5,8 +5,8 @@
 //! While they work through one group, the vector units, which would otherwise be idle, compute the
 //! schedules of the next.
 
-use std::marker::PhantomData;
-use std::num::Wrapping;
+use core::marker::PhantomData;
+use core::num::Wrapping;
 
 use abreast_lanes::{
     ByteOrder, Includes, Portable, Register, Rows, Simd, Vector, Word, inlined, scope, unroll,
@@ -125,7 +125,7 @@ where
     ) {
         // `black_box` makes this address one pointer in one register. Otherwise the optimiser keeps
         // a base and an index, for which the rounds leave no room, and reloads them all the time.
-        let wk = &std::hint::black_box(&Simd::words(wk)[lane..])[..=15 * Self::BLOCKS];
+        let wk = &core::hint::black_box(&Simd::words(wk)[lane..])[..=15 * Self::BLOCKS];
         unroll!(T in 0..16 {
             v.round(isa, wk[T * Self::BLOCKS]);
             if const { T < 2 } && let Some(start) = start {

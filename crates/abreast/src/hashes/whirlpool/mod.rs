@@ -5,15 +5,15 @@
 //! kernels differ in how they hold a grid, and each has its own tuned round. The ten-round cipher
 //! around that is written once, here.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86)]
 mod gfni;
 #[cfg(test)]
 mod plain;
-#[cfg(target_arch = "x86_64")]
+#[cfg(x86)]
 mod shuffle;
 mod table;
 
-use std::marker::PhantomData;
+use core::marker::PhantomData;
 
 use abreast_lanes::field::Field;
 use abreast_lanes::{ByteOrder, Isa, Rows, scope, unroll};
@@ -24,17 +24,18 @@ use crate::kernel::{Core, Line, Run, kernels, state_of};
 
 pub static FAMILY: Family = Family::new(
     Framing::with_length(64, 32, ByteOrder::Big),
-    1,
+    64,
     kernels! {
         any: ["table" Portable at 0.1: SideBySide<table::Table, 1>,],
         x86: [
             "avx2" Avx2 at 0.32: SideBySide<shuffle::Shuffle, 1>,
             "avx2-x2" Avx2 at 0.33: SideBySide<shuffle::Shuffle, 2>,
-            "gfni" Avx512 at 0.65: SideBySide<gfni::Gfni, 1>,
-            "gfni-x2" Avx512 at 0.8: SideBySide<gfni::Gfni, 2>,
-            "gfni-x4" Avx512 at 0.9: SideBySide<gfni::Gfni, 4>,
+            "gfni" Avx512 at 0.65 (Zen5 0.57): SideBySide<gfni::Gfni, 1>,
+            "gfni-x2" Avx512 at 0.8 (Zen5 1.0): SideBySide<gfni::Gfni, 2>,
+            "gfni-x4" Avx512 at 0.9 (Zen5 1.27): SideBySide<gfni::Gfni, 4>,
         ],
         arm: [],
+        wasm: [],
     },
 );
 

@@ -1,7 +1,7 @@
 //! Whirlpool as Barreto and Rijmen define it. Each [`Layout`](super::Layout) is a tuned form of
 //! [`round`].
 
-use std::array::from_fn;
+use core::array::from_fn;
 
 use abreast_lanes::ByteOrder::Big;
 

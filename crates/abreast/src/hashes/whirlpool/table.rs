@@ -46,7 +46,7 @@ impl Layout for Table {
 
     #[inline(always)]
     fn load(_: Portable, bytes: &[u8; 64]) -> [u64; 8] {
-        std::array::from_fn(|i| u64::from_le_bytes(bytes.as_chunks().0[i]))
+        core::array::from_fn(|i| u64::from_le_bytes(bytes.as_chunks().0[i]))
     }
 
     #[inline(always)]
@@ -56,7 +56,7 @@ impl Layout for Table {
 
     #[inline(always)]
     fn xor(a: [u64; 8], b: [u64; 8]) -> [u64; 8] {
-        std::array::from_fn(|i| a[i] ^ b[i])
+        core::array::from_fn(|i| a[i] ^ b[i])
     }
 
     #[inline(always)]
