@@ -153,11 +153,52 @@ static void ciphers(void) {
     for (int i = 0; i < 2; i++) abreast_snow2_free(streams[i]);
 }
 
+static void resuming(void) {
+    uint8_t state[2 * ABREAST_MAX_STATE_LEN], digests[16 + 32];
+    size_t len;
+    AbreastHasher *first, *copy, *restored;
+    OK(abreast_hasher_new(ABREAST_MD5, &first));
+    OK(abreast_hasher_update(first, BYTES("ab"), 2));
+    OK(abreast_hasher_copy(first, &copy));
+    OK(abreast_hasher_reset(first));
+    OK(abreast_hasher_digest(first, digests, 16));
+    starts_with(digests, "d41d8cd9");
+    EXPECT(ABREAST_SHORT_OUTPUT, abreast_hasher_save(copy, state, 10, &len));
+    OK(abreast_hasher_save(copy, state, sizeof state, &len));
+    EXPECT(ABREAST_DAMAGED_STATE, abreast_hasher_restore(ABREAST_MD5, state, len - 1, &restored));
+    EXPECT(ABREAST_FOREIGN_STATE, abreast_hasher_restore(ABREAST_SHA1, state, len, &restored));
+    OK(abreast_hasher_restore(ABREAST_MD5, state, len, &restored));
+    OK(abreast_hasher_update(restored, BYTES("c"), 1));
+    OK(abreast_hasher_digest(restored, digests, 16));
+    starts_with(digests, "90015098");
+    abreast_hasher_free(first);
+    abreast_hasher_free(copy);
+    abreast_hasher_free(restored);
+
+    const int algorithms[] = {ABREAST_MD5, ABREAST_SHA256};
+    AbreastPool *pool;
+    AbreastStream *upload, *resumed;
+    EXPECT(ABREAST_BAD_LENGTH, abreast_pool_new(algorithms, 0, &pool));
+    OK(abreast_pool_new(algorithms, 2, &pool));
+    OK(abreast_stream_new(pool, &upload));
+    OK(abreast_stream_update(upload, BYTES("ab"), 2));
+    OK(abreast_stream_save(upload, state, sizeof state, &len));
+    OK(abreast_stream_restore(pool, state, len, &resumed));
+    abreast_pool_free(pool);
+    OK(abreast_stream_update(resumed, BYTES("c"), 1));
+    OK(abreast_stream_digests(resumed, digests, sizeof digests));
+    starts_with(digests, "90015098");
+    starts_with(digests + 16, "ba7816bf");
+    abreast_stream_free(upload);
+    abreast_stream_free(resumed);
+}
+
 int main(void) {
     hashes();
     prefixes();
     shake();
     keyed();
+    resuming();
     ciphers();
     char version[32];
     snprintf(version, sizeof version, "%d.%d.%d", ABREAST_VERSION_MAJOR, ABREAST_VERSION_MINOR, ABREAST_VERSION_PATCH);

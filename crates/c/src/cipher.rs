@@ -30,7 +30,8 @@ pub unsafe extern "C" fn abreast_cipher_new(
     key_len: usize,
     cipher: *mut *mut AbreastCipher,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let new = match algorithm {
             ABREAST_AES => Cipher::aes,
             ABREAST_SERPENT => Cipher::serpent,
@@ -44,7 +45,8 @@ pub unsafe extern "C" fn abreast_cipher_new(
 /// Wipes the key and frees the cipher. NULL is allowed.
 #[no_mangle]
 pub unsafe extern "C" fn abreast_cipher_free(cipher: *mut AbreastCipher) {
-    free(cipher);
+    // SAFETY: the header allows only NULL, or an object of ours that is not used again.
+    unsafe { free(cipher) };
 }
 
 /// Encrypts whole blocks of 16 bytes, each on its own.
@@ -54,7 +56,8 @@ pub unsafe extern "C" fn abreast_encrypt_ecb(
     data: *mut u8,
     data_len: usize,
 ) -> c_int {
-    guarded(|| Ok(object(cipher)?.0.encrypt_ecb(in_place(data, data_len)?)?))
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe { Ok(object(cipher)?.0.encrypt_ecb(in_place(data, data_len)?)?) })
 }
 
 /// Decrypts whole blocks of 16 bytes, each on its own.
@@ -64,7 +67,8 @@ pub unsafe extern "C" fn abreast_decrypt_ecb(
     data: *mut u8,
     data_len: usize,
 ) -> c_int {
-    guarded(|| Ok(object(cipher)?.0.decrypt_ecb(in_place(data, data_len)?)?))
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe { Ok(object(cipher)?.0.decrypt_ecb(in_place(data, data_len)?)?) })
 }
 
 /// Encrypts whole blocks in CBC mode, without padding.
@@ -76,7 +80,10 @@ pub unsafe extern "C" fn abreast_encrypt_cbc(
     data: *mut u8,
     data_len: usize,
 ) -> c_int {
-    guarded(|| Ok(object(cipher)?.0.encrypt_cbc(input(iv, iv_len)?, in_place(data, data_len)?)?))
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
+        Ok(object(cipher)?.0.encrypt_cbc(input(iv, iv_len)?, in_place(data, data_len)?)?)
+    })
 }
 
 /// Decrypts whole blocks in CBC mode.
@@ -88,7 +95,10 @@ pub unsafe extern "C" fn abreast_decrypt_cbc(
     data: *mut u8,
     data_len: usize,
 ) -> c_int {
-    guarded(|| Ok(object(cipher)?.0.decrypt_cbc(input(iv, iv_len)?, in_place(data, data_len)?)?))
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
+        Ok(object(cipher)?.0.decrypt_cbc(input(iv, iv_len)?, in_place(data, data_len)?)?)
+    })
 }
 
 /// Encrypts `count` messages in CBC mode, side by side, each with its cipher and its IV of 16 bytes.
@@ -100,7 +110,8 @@ pub unsafe extern "C" fn abreast_encrypt_cbc_many(
     lengths: *const usize,
     count: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let jobs = input(ciphers, count)?
             .iter()
             .zip(input(ivs, count)?)
@@ -122,7 +133,8 @@ pub unsafe extern "C" fn abreast_ctr(
     data: *mut u8,
     data_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let mut ctr = object(cipher)?.0.ctr(input(iv, iv_len)?)?;
         ctr.seek(position);
         ctr.apply(in_place(data, data_len)?);
@@ -139,7 +151,8 @@ pub unsafe extern "C" fn abreast_snow2_new(
     iv_len: usize,
     stream: *mut *mut AbreastSnow2,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         hand_over(stream, AbreastSnow2(Snow2::new(input(key, key_len)?, input(iv, iv_len)?)?))
     })
 }
@@ -151,7 +164,8 @@ pub unsafe extern "C" fn abreast_snow2_apply(
     data: *mut u8,
     data_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         object_mut(stream)?.0.apply(in_place(data, data_len)?);
         Ok(())
     })
@@ -165,7 +179,8 @@ pub unsafe extern "C" fn abreast_snow2_apply_many(
     lengths: *const usize,
     count: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         Snow2::apply_many(
             objects_mut(streams, count)?
                 .into_iter()
@@ -179,5 +194,6 @@ pub unsafe extern "C" fn abreast_snow2_apply_many(
 /// Wipes and frees a stream. NULL is allowed.
 #[no_mangle]
 pub unsafe extern "C" fn abreast_snow2_free(stream: *mut AbreastSnow2) {
-    free(stream);
+    // SAFETY: the header allows only NULL, or an object of ours that is not used again.
+    unsafe { free(stream) };
 }

@@ -2,21 +2,11 @@
 
 use std::ffi::c_int;
 
-use hashes::{Algorithm, Hasher, Hmac, Prefix};
+use hashes::{Algorithm, Hmac, Prefix};
 
 use crate::algorithm::known;
-use crate::arguments::{
-    free, hand_over, in_place, input, inputs, object, object_mut, objects_mut, output,
-};
+use crate::arguments::{in_place, input, inputs, output, put};
 use crate::status::{guarded, Failure, ABREAST_MISMATCH};
-
-/// A message that arrives in pieces.
-pub struct AbreastHasher(Hasher);
-
-unsafe fn put(result: &[u8], pointer: *mut u8, len: usize) -> Result<(), Failure> {
-    output(pointer, len, 1, result.len())?.copy_from_slice(result);
-    Ok(())
-}
 
 /// The length of an algorithm's digests in bytes, or 0 if it is unknown.
 #[no_mangle]
@@ -33,7 +23,8 @@ pub unsafe extern "C" fn abreast_hash(
     digest: *mut u8,
     digest_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         put(&hashes::hash(known(algorithm)?, input(message, message_len)?), digest, digest_len)
     })
 }
@@ -48,7 +39,8 @@ pub unsafe extern "C" fn abreast_hash_many(
     digests: *mut u8,
     digests_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let algorithm = known(algorithm)?;
         let digests = output(digests, digests_len, count, algorithm.digest_len())?;
         Ok(hashes::hash_many_into(algorithm, &inputs(messages, lengths, count)?, digests)?)
@@ -65,7 +57,8 @@ pub unsafe extern "C" fn abreast_hash_fixed(
     digests: *mut u8,
     digests_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let algorithm = known(algorithm)?;
         let digests = output(digests, digests_len, count, algorithm.digest_len())?;
         Ok(hashes::hash_fixed_into(
@@ -90,7 +83,8 @@ pub unsafe extern "C" fn abreast_hash_many_prefixed(
     digests: *mut u8,
     digests_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let algorithm = known(algorithm)?;
         let digests = output(digests, digests_len, count, algorithm.digest_len())?;
         let prefix = Prefix::new(algorithm, input(prefix, prefix_len)?);
@@ -112,7 +106,8 @@ pub unsafe extern "C" fn abreast_hash_offsets_prefixed(
     digests: *mut u8,
     digests_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let algorithm = known(algorithm)?;
         let digests = output(digests, digests_len, count, algorithm.digest_len())?;
         let offsets = input(offsets, if count == 0 { 0 } else { count + 1 })?;
@@ -131,7 +126,8 @@ pub unsafe extern "C" fn abreast_merkle_tree_hash(
     digest: *mut u8,
     digest_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let root = hashes::merkle_tree_hash(known(algorithm)?, &inputs(entries, lengths, count)?);
         put(&root, digest, digest_len)
     })
@@ -146,7 +142,8 @@ pub unsafe extern "C" fn abreast_xof(
     output: *mut u8,
     output_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let output = in_place(output, output_len)?;
         Ok(hashes::xof_into(known(algorithm)?, input(message, message_len)?, output)?)
     })
@@ -163,79 +160,12 @@ pub unsafe extern "C" fn abreast_xof_many(
     outputs: *mut u8,
     outputs_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let outputs = output(outputs, outputs_len, count, bytes_per_output)?;
         let messages = inputs(messages, lengths, count)?;
         Ok(hashes::xof_many_into(known(algorithm)?, &messages, bytes_per_output, outputs)?)
     })
-}
-
-/// Starts a message, and sets `*hasher`. Free it with abreast_hasher_free.
-#[no_mangle]
-pub unsafe extern "C" fn abreast_hasher_new(
-    algorithm: c_int,
-    hasher: *mut *mut AbreastHasher,
-) -> c_int {
-    guarded(|| hand_over(hasher, AbreastHasher(Hasher::new(known(algorithm)?))))
-}
-
-/// Appends a piece to the message.
-#[no_mangle]
-pub unsafe extern "C" fn abreast_hasher_update(
-    hasher: *mut AbreastHasher,
-    piece: *const u8,
-    piece_len: usize,
-) -> c_int {
-    guarded(|| {
-        object_mut(hasher)?.0.update(input(piece, piece_len)?);
-        Ok(())
-    })
-}
-
-/// Appends a piece to each of `count` different messages, side by side.
-#[no_mangle]
-pub unsafe extern "C" fn abreast_hasher_update_many(
-    hashers: *const *mut AbreastHasher,
-    pieces: *const *const u8,
-    lengths: *const usize,
-    count: usize,
-) -> c_int {
-    guarded(|| {
-        Hasher::update_many(
-            objects_mut(hashers, count)?
-                .into_iter()
-                .map(|hasher| &mut hasher.0)
-                .zip(inputs(pieces, lengths, count)?),
-        );
-        Ok(())
-    })
-}
-
-/// Writes the digest of the message so far. More pieces may follow.
-#[no_mangle]
-pub unsafe extern "C" fn abreast_hasher_digest(
-    hasher: *const AbreastHasher,
-    digest: *mut u8,
-    digest_len: usize,
-) -> c_int {
-    guarded(|| put(&object(hasher)?.0.clone().finalize(), digest, digest_len))
-}
-
-/// Fills all `output_len` bytes of `output` with the SHAKE of the message so far. More pieces may
-/// follow.
-#[no_mangle]
-pub unsafe extern "C" fn abreast_hasher_xof(
-    hasher: *const AbreastHasher,
-    output: *mut u8,
-    output_len: usize,
-) -> c_int {
-    guarded(|| Ok(object(hasher)?.0.clone().finalize_xof(in_place(output, output_len)?)?))
-}
-
-/// Frees a hasher. NULL is allowed.
-#[no_mangle]
-pub unsafe extern "C" fn abreast_hasher_free(hasher: *mut AbreastHasher) {
-    free(hasher);
 }
 
 /// The HMAC of one message.
@@ -249,7 +179,8 @@ pub unsafe extern "C" fn abreast_hmac(
     mac: *mut u8,
     mac_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         put(
             &hashes::hmac(known(algorithm)?, input(key, key_len)?, input(message, message_len)?),
             mac,
@@ -269,7 +200,8 @@ pub unsafe extern "C" fn abreast_hmac_verify(
     tag: *const u8,
     tag_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let mut hmac = Hmac::new(known(algorithm)?, input(key, key_len)?);
         hmac.update(input(message, message_len)?);
         if hmac.verify(input(tag, tag_len)?) {
@@ -293,7 +225,8 @@ pub unsafe extern "C" fn abreast_hmac_many(
     macs: *mut u8,
     macs_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let algorithm = known(algorithm)?;
         let macs = output(macs, macs_len, count, algorithm.digest_len())?;
         Ok(hashes::hmac_many_into(
@@ -320,7 +253,8 @@ pub unsafe extern "C" fn abreast_pbkdf2_many(
     keys: *mut u8,
     keys_len: usize,
 ) -> c_int {
-    guarded(|| {
+    // SAFETY: the caller keeps the header's rules for pointers, which is all that `arguments` needs.
+    guarded(|| unsafe {
         let keys = output(keys, keys_len, count, bytes_per_key)?;
         let (passwords, salts) =
             (inputs(passwords, lengths, count)?, inputs(salts, salt_lengths, salt_count)?);

@@ -27,6 +27,10 @@ pub const ABREAST_REPEATED_OBJECT: c_int = 9;
 pub const ABREAST_INTERNAL_ERROR: c_int = 10;
 /// Output of any length was asked of an algorithm other than SHAKE.
 pub const ABREAST_NOT_EXTENDABLE: c_int = 11;
+/// The bytes are no saved state, or a damaged one.
+pub const ABREAST_DAMAGED_STATE: c_int = 12;
+/// The saved state is of another algorithm, or of a later version of the format.
+pub const ABREAST_FOREIGN_STATE: c_int = 13;
 
 /// A status as text, which lasts forever and is never NULL.
 #[no_mangle]
@@ -44,6 +48,8 @@ pub extern "C" fn abreast_status_text(status: c_int) -> *const c_char {
         ABREAST_REPEATED_OBJECT => "an object is given twice\0",
         ABREAST_INTERNAL_ERROR => "internal error in abreast\0",
         ABREAST_NOT_EXTENDABLE => "only SHAKE gives output of any length\0",
+        ABREAST_DAMAGED_STATE => "the bytes are no saved state, or it is cut short, too long or changed\0",
+        ABREAST_FOREIGN_STATE => "the saved state is of another algorithm, or of a later release\0",
         _ => "unknown status\0",
     };
     text.as_ptr().cast()
@@ -56,6 +62,10 @@ impl From<hashes::Error> for Failure {
         Self(match error {
             hashes::Error::NoIterations => ABREAST_NO_ITERATIONS,
             hashes::Error::NotExtendable { .. } => ABREAST_NOT_EXTENDABLE,
+            hashes::Error::NotAState | hashes::Error::DamagedState => ABREAST_DAMAGED_STATE,
+            hashes::Error::ForeignState { .. } | hashes::Error::StateVersion { .. } => {
+                ABREAST_FOREIGN_STATE
+            }
             _ => ABREAST_BAD_LENGTH,
         })
     }
