@@ -8,15 +8,27 @@ import os
 from _thread import RLock
 
 from abreast import _native
-from abreast._native import Hash, new
+from abreast._native import (
+    Hash,
+    MerkleTree,
+    Pool,
+    Stream,
+    new,
+    verify_consistency,
+    verify_inclusion,
+)
 
 __version__: str = _native.VERSION
 
 __all__ = [
+    "Coverage",
     "FileResult",
     "Finding",
     "Hash",
+    "MerkleTree",
+    "Pool",
     "Report",
+    "Stream",
     "Verification",
     "algorithms_available",
     "algorithms_guaranteed",
@@ -41,6 +53,8 @@ __all__ = [
     "uuid5_column",
     "validate_bag",
     "verify",
+    "verify_consistency",
+    "verify_inclusion",
 ]
 
 # There is a constructor, such as `sha256`, for each algorithm in the Rust library's table.
@@ -57,7 +71,7 @@ _MODULES = {
     "_batches": "hash_many hmac_many merkle_root merkle_tree_hash pbkdf2_many update_many",
     "_columns": "hash_column uuid5_column",
     "_files": "FileResult Verification hash_files s3_etag verify",
-    "_folders": "Finding Report audit compare make_bag refresh tree_digest validate_bag",
+    "_folders": "Coverage Finding Report audit compare make_bag refresh tree_digest validate_bag",
     "_hashlib": "file_digest pbkdf2_hmac",
     "_rows": "hash_rows",
 }
@@ -85,6 +99,7 @@ if TYPE_CHECKING:
     from abreast._columns import hash_column, uuid5_column
     from abreast._files import FileResult, Verification, hash_files, s3_etag, verify
     from abreast._folders import (
+        Coverage,
         Finding,
         Report,
         audit,
@@ -97,7 +112,27 @@ if TYPE_CHECKING:
     from abreast._hashlib import file_digest, pbkdf2_hmac
     from abreast._rows import hash_rows
 
-    def __getattr__(name: str) -> _native.Constructor: ...
+    md5: _native.PlainConstructor
+    ripemd128: _native.PlainConstructor
+    ripemd160: _native.PlainConstructor
+    sha1: _native.PlainConstructor
+    sha224: _native.PlainConstructor
+    sha256: _native.PlainConstructor
+    sha384: _native.PlainConstructor
+    sha512: _native.PlainConstructor
+    sha512_224: _native.PlainConstructor
+    sha512_256: _native.PlainConstructor
+    whirlpool: _native.PlainConstructor
+    sha3_224: _native.PlainConstructor
+    sha3_256: _native.PlainConstructor
+    sha3_384: _native.PlainConstructor
+    sha3_512: _native.PlainConstructor
+    keccak256: _native.PlainConstructor
+    shake_128: _native.PlainConstructor
+    shake_256: _native.PlainConstructor
+    blake3: _native.PlainConstructor
+    blake2b: _native.Constructor
+    blake2s: _native.Constructor
 
 else:
 

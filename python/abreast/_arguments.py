@@ -2,17 +2,21 @@
 
 import functools
 import operator
+import sys
 from collections.abc import Callable, Iterable
 from os import PathLike
 from typing import TYPE_CHECKING, ParamSpec, TypeAlias, TypeVar, cast
 
 __all__ = [
+    "NO_KEY",
     "Buffer",
     "Path",
     "Progress",
+    "is_of",
     "is_one",
     "one_or_many",
     "releases_buffers",
+    "secret",
     "thread_count",
     "within",
 ]
@@ -27,6 +31,33 @@ Progress: TypeAlias = Callable[[int, int | None], object]
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+
+
+class _NoKey(bytes):
+    def __repr__(self) -> str:
+        return "<no key>"
+
+
+NO_KEY: bytes = _NoKey()
+
+
+def secret(key: Buffer) -> bytes | None:
+    """A copy of a column's key, or `None` if it was left out. An unset variable must not mean that."""
+    if isinstance(key, _NoKey):
+        return None
+    advice = "so anyone could guess the digests; set the secret, or leave key out for plain digests"
+    if key is None:
+        raise TypeError(f"key is None, {advice}")
+    if isinstance(key, str):
+        raise TypeError("key must be bytes-like, not 'str'; use .encode()")
+    if not (copy := memoryview(key).tobytes()):
+        raise ValueError(f"key is empty, {advice}")
+    return copy
+
+
+def is_of(value: object, library: str, kind: str) -> bool:
+    """As `isinstance`, but a library that nobody has imported stays that way."""
+    return isinstance(value, getattr(sys.modules.get(library), kind, ()))
 
 
 def is_one(value: object) -> bool:

@@ -67,15 +67,35 @@ def update_many(hashes: Iterable[Hash], pieces: Iterable[Buffer]) -> None:
     _native.update_many(list(hashes), pieces)
 
 
+@overload
+def hmac_many(
+    algorithm: str,
+    key: Buffer | Iterable[Buffer],
+    messages: Iterable[Buffer],
+    *,
+    hex: Literal[False] = False,
+) -> list[bytes]: ...
+@overload
+def hmac_many(
+    algorithm: str,
+    key: Buffer | Iterable[Buffer],
+    messages: Iterable[Buffer],
+    *,
+    hex: Literal[True],
+) -> list[str]: ...
+@overload
+def hmac_many(
+    algorithm: str, key: Buffer | Iterable[Buffer], messages: Iterable[Buffer], *, hex: bool
+) -> list[bytes] | list[str]: ...
 @releases_buffers
 def hmac_many(
-    algorithm: str, key: Buffer | Iterable[Buffer], messages: Iterable[Buffer]
-) -> list[bytes]:
+    algorithm: str, key: Buffer | Iterable[Buffer], messages: Iterable[Buffer], *, hex: bool = False
+) -> list[bytes] | list[str]:
     """Return the HMAC of each message, with one key for all or a list of a key each.
 
-    Compare tags with `hmac.compare_digest`.
+    With `hex`, they are text. Compare tags with `hmac.compare_digest`.
     """
-    return _native.hash_many(algorithm, one_or_many(key), messages, b"", None, False)
+    return _native.hash_many(algorithm, one_or_many(key), messages, b"", None, bool(hex))
 
 
 @releases_buffers

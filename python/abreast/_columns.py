@@ -4,11 +4,12 @@ import sys
 from collections.abc import Iterable
 from itertools import compress
 from math import isnan
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from abreast import _native
-from abreast._arguments import Buffer, releases_buffers, thread_count
+from abreast._arguments import NO_KEY, Buffer, is_of, releases_buffers, secret, thread_count
+from abreast._arrow import checked, checked_codes, from_pandas, from_polars, printable
+from abreast._objects import as_text, no_one_form
 
 if TYPE_CHECKING:
     from uuid import UUID
@@ -30,7 +31,7 @@ def hash_column(
     algorithm: str,
     column: _NumPyArray,
     *,
-    key: Buffer | None = None,
+    key: Buffer = NO_KEY,
     prefix: Buffer = b"",
     hex: bool = False,
     threads: int | None = 1,
@@ -40,7 +41,7 @@ def hash_column(
     algorithm: str,
     column: _Column,
     *,
-    key: Buffer | None = None,
+    key: Buffer = NO_KEY,
     prefix: Buffer = b"",
     hex: bool = False,
     threads: int | None = 1,
@@ -50,17 +51,19 @@ def hash_column(
     algorithm: str,
     column: Any,
     *,
-    key: Buffer | None = None,
+    key: Buffer = NO_KEY,
     prefix: Buffer = b"",
     hex: bool = False,
     threads: int | None = 1,
 ) -> Any:
     """Hash each row of a column, and return a column of the same kind.
 
-    `column` is a pyarrow array or chunked array, a Polars or pandas Series, or a NumPy array. Text
-    is hashed as UTF-8 and integers as their decimal text, so results equal SQL's. Nulls stay null.
-    `prefix` is hashed before each value. With `key`, the results are HMACs. With `hex`, they are
-    text rather than bytes. Up to `threads` threads work, or with `None` one on each core.
+    `column` is a pyarrow array or chunked array, a Polars or pandas Series, or a NumPy array. Bytes
+    are hashed as they are. Text, integers, booleans, dates, timestamps, decimals and UUIDs are hashed
+    as their text in a joined row of `hash_rows`, so results equal SQL's. Nulls stay null. `prefix` is
+    hashed before each value. With `key`, which must not be empty or `None`, the results are HMACs.
+    With `hex`, they are text rather than bytes.
+    Up to `threads` threads work, or with `None` one on each core.
 
     NumPy's bytes would lose a digest's trailing zeros, so binary digests come as rows of `uint8`.
     Arrays that can hold nulls give arrays of objects.
@@ -77,7 +80,7 @@ def uuid5_column(namespace: "UUID | str", column: Any, *, threads: int | None = 
 
     Columns, nulls, errors and `threads` are as in `hash_column` with `hex=True`.
     """
-    return _run(Job("sha1", None, namespace_bytes(namespace), "uuid", threads), column)
+    return _run(Job("sha1", NO_KEY, namespace_bytes(namespace), "uuid", threads), column)
 
 
 def namespace_bytes(namespace: "UUID | str") -> bytes:
@@ -98,13 +101,13 @@ class Job:
     """What is computed of each row, and in what form: `binary`, `hex` or `uuid`."""
 
     def __init__(
-        self, algorithm: str, key: Buffer | None, prefix: Buffer, form: str, threads: int | None
+        self, algorithm: str, key: Buffer, prefix: Buffer, form: str, threads: int | None
     ) -> None:
-        self.native = _native.ColumnJob(algorithm, key, prefix, form, thread_count(threads))
+        self.native = _native.ColumnJob(algorithm, secret(key), prefix, form, thread_count(threads))
         self.is_text = form != "binary"
 
     def many(self, values: Iterable[object]) -> list[Any]:
-        return self.native.hash_many(map(_message, values))
+        return self.native.hash_many(map(as_text, values))
 
     def objects(self, values: Iterable[object], nulls: Iterable[bool]) -> Any:
         import numpy as np
@@ -113,11 +116,6 @@ class Job:
         results = np.full(len(present), None)
         results[present] = np.array(self.many(compress(values, present)), object)
         return results
-
-
-def is_of(value: object, library: str, kind: str) -> bool:
-    """As `isinstance`, but a library that nobody has imported stays that way."""
-    return isinstance(value, getattr(sys.modules.get(library), kind, ()))
 
 
 def _run(job: Job, column: Any) -> Any:
@@ -133,56 +131,11 @@ def _run(job: Job, column: Any) -> Any:
     )
 
 
-def _unsupported(kind: object, remedy: str) -> TypeError:
-    return TypeError(f"{kind} has no one form as bytes; cast the column to text with {remedy}")
-
-
-def _message(value: object) -> Buffer:
-    if isinstance(value, str):
-        return value.encode()
-    if isinstance(value, bytes | bytearray | memoryview):
-        return value
-    # NumPy counts `timedelta64` among the integers, but gives it no `__index__`.
-    if isinstance(value, Integral) and hasattr(value, "__index__") and not isinstance(value, bool):
-        return b"%d" % int(value)
-    raise _unsupported(f"a value of type {type(value).__name__}", "str() on all but nulls")
-
-
-def validate(column: Any, *, full: bool) -> None:
+def _chunked_array(job: Job, column: Any, name: object = "column") -> Any:
     import pyarrow as pa
 
-    try:
-        column.validate(full=full)
-    except (pa.ArrowInvalid, pa.ArrowIndexError) as error:
-        raise ValueError(f"the Arrow column is damaged: {error}") from None
-
-
-def _chunked_array(job: Job, column: Any) -> Any:
-    import pyarrow as pa
-
-    # Only pyarrow knows how long the buffers are. The native code checks the rows against them.
-    validate(column, full=False)
-    if pa.types.is_run_end_encoded(column.type):
-        result_type = _chunked_array(job, pa.chunked_array([], column.type.value_type)).type
-        chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-        return pa.chunked_array([_runs(job, chunk) for chunk in chunks if len(chunk)], result_type)
-    # The native code is not told when a dictionary's values have an extension type.
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    if isinstance(kind, pa.BaseExtensionType):
-        _native.refuse_extension(kind.extension_name)
-    return pa.table(_native.hash_arrow(job.native, pa.table({"column": column}), False)).column(0)
-
-
-def _runs(job: Job, column: Any) -> Any:
-    """Hash the value of each run once, and repeat the results."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    validate(column, full=True)
-    used = column.find_physical_offset(), column.find_physical_length()
-    results = _array(job, column.values.slice(*used))
-    runs = pa.RunEndEncodedArray.from_arrays(column.run_ends.slice(*used), results)
-    return pc.run_end_decode(runs.slice(column.offset, len(column)))
+    table = pa.table({printable(name): checked(column, name)})
+    return pa.table(_native.hash_arrow(job.native, table, False)).column(0)
 
 
 def _array(job: Job, column: Any) -> Any:
@@ -190,55 +143,55 @@ def _array(job: Job, column: Any) -> Any:
     return results.chunk(0) if results.num_chunks == 1 else results.combine_chunks()
 
 
-def exportable(column: Any) -> Any:
-    """A Polars Series in a type that Arrow has."""
-    import polars as pl
-
-    if str(column.dtype) in ("Int128", "UInt128", "Null"):
-        # Arrow has no such integers, and Polars exports nulls with a buffer that Arrow forbids.
-        return column.cast(pl.String)
-    if column.dtype == pl.Object:
-        raise _unsupported(f"the Object column {column.name!r}", ".map_elements(str, pl.String)")
-    if column.dtype.is_nested():
-        # The native code could not even read the type of some, such as a list of Int128.
-        raise TypeError(
-            f"column {column.name!r} is {column.dtype}: nested values have no one form as text or"
-            " bytes; make columns of their parts, and cast those to text"
-        )
-    return column
-
-
 def _polars(job: Job, column: Any) -> Any:
     import polars as pl
 
-    results = _native.hash_arrow(job.native, exportable(column).to_frame("column"), True)
-    return pl.DataFrame(results).to_series().rename(column.name)
+    frame = from_polars(column).to_frame(printable(column.name))
+    return pl.DataFrame(_native.hash_arrow(job.native, frame, True)).to_series().rename(column.name)
+
+
+def for_pandas(results: Any) -> Any:
+    """pandas cannot read a Parquet file back if it has a column of type `fixed_size_binary`."""
+    import pandas as pd
+    import pyarrow as pa
+
+    is_binary = pa.types.is_fixed_size_binary(results.type)
+    return pd.arrays.ArrowExtensionArray(results.cast(pa.large_binary()) if is_binary else results)
 
 
 def _pandas(job: Job, column: Any) -> Any:
     import pandas as pd
 
-    if is_arrow := isinstance(column.array, pd.arrays.ArrowExtensionArray):
-        results = pd.arrays.ArrowExtensionArray(_chunked_array(job, column.array.__arrow_array__()))
+    is_arrow = isinstance(column.array, pd.arrays.ArrowExtensionArray)
+    dtype: Any = "string" if job.is_text and column.dtype != object else object
+    if is_arrow or (column.dtype.kind in "iubM" and "pyarrow" in sys.modules):
+        results = _chunked_array(job, from_pandas(column, column.name), column.name)
+        if is_arrow:
+            results = for_pandas(results)
+            dtype = results.dtype
+        elif not job.is_text:
+            results = results.to_numpy(zero_copy_only=False)
     else:
-        is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
-        dtype = column.dtype.categories.dtype if is_categorical else column.dtype
-        if dtype.kind not in "OSUiu":
-            raise _unsupported(dtype, ".astype('string'); whole numbers need .astype('Int64')")
-        # By way of the categories, since integers with nulls would otherwise turn into floats.
-        values = column.cat.categories.astype(object) if is_categorical else column.astype(object)
-        results = job.objects(values, values.isna())
-        if is_categorical:
-            if not column.cat.codes.between(-1, len(results) - 1).all():
-                raise ValueError("the column is damaged: a code is outside its categories")
-            results = pd.api.extensions.take(results, column.cat.codes, allow_fill=True)
-            results[column.isna().to_numpy()] = None
-    dtype = results.dtype
+        results = _pandas_objects(job, column)
     if job.is_text and isinstance(column.dtype, pd.StringDtype):
         dtype = column.dtype
-    elif job.is_text and not is_arrow and not pd.api.types.is_object_dtype(column):
-        dtype = "string"
     return pd.Series(results, index=column.index, name=column.name, dtype=dtype, copy=False)
+
+
+def _pandas_objects(job: Job, column: Any) -> Any:
+    import pandas as pd
+
+    is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    dtype = column.dtype.categories.dtype if is_categorical else column.dtype
+    if dtype.kind not in "OSUiubM":
+        raise no_one_form(f"column {column.name!r} is {dtype}", dtype.kind == "f")
+    # By way of the categories, since integers with nulls would otherwise turn into floats.
+    values = column.cat.categories.astype(object) if is_categorical else column.astype(object)
+    results = job.objects(values, values.isna())
+    if is_categorical:
+        results = pd.api.extensions.take(results, checked_codes(column), allow_fill=True)
+        results[column.isna().to_numpy()] = None
+    return results
 
 
 def _numpy(job: Job, column: Any) -> Any:
@@ -248,8 +201,14 @@ def _numpy(job: Job, column: Any) -> Any:
     is_rows = column.ndim == 2 and column.dtype == np.uint8 and not is_masked
     if column.ndim != 1 and not is_rows:
         raise TypeError("an array needs one dimension, or two and the type uint8; see .view()")
+    if kind == "b" or column.dtype in ("M8[D]", "M8[s]", "M8[ms]", "M8[us]"):
+        column, kind = column.astype(object), "O"
+    if kind == "M":
+        raise TypeError(
+            f"the array is {column.dtype}; pass it as pyarrow.array() or pandas.Series()"
+        )
     if kind not in "OSTUiu":
-        raise _unsupported(column.dtype, ".astype(str)")
+        raise no_one_form(f"the array is {column.dtype}", kind == "f")
     if kind == "O" or is_masked or hasattr(column.dtype, "na_object"):
         values, own = column.tolist(), getattr(column.dtype, "na_object", None)
         marks = {id(None), id(own), id(getattr(sys.modules.get("pandas"), "NA", None))}

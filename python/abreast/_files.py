@@ -49,6 +49,8 @@ class Verification:
     """The number and the fault of each line that looks like an entry but is none."""
     is_signed: bool
     """The list has a PGP or signify signature, which was not checked."""
+    notes: list[str]
+    """All that the command would say besides the files' results, such as names that were respelled."""
 
     def __bool__(self) -> bool:
         return self.passed
@@ -56,6 +58,10 @@ class Verification:
 
 def as_list(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def part_len(part_size: int | None) -> int | None:
+    return None if part_size is None else within("part_size", part_size, 1, 2**63)
 
 
 def settings(
@@ -122,6 +128,7 @@ def verify(
     list: Path,
     *,
     algorithm: str | None = None,
+    part_size: int | None = None,
     recursive: bool = False,
     exclude: str | Iterable[str] = (),
     encoding: str | None = None,
@@ -136,6 +143,8 @@ def verify(
     is the list's label in the WHATWG standard, such as `windows-1252`. Raises `OSError` if the list
     cannot be read, and `ValueError` if it has no entry.
 
+    `part_size` is that of the list's ETags, if it is an unusual one.
+
     With `recursive`, `list` is a folder. All lists and sidecars below it are checked, each where it
     lies, but for those that match a glob in `exclude`. A list that cannot be read or has no entry is
     then among the `errors`, and so is a folder without lists.
@@ -145,16 +154,9 @@ def verify(
     if (exclude := as_list(exclude)) and not recursive:
         raise ValueError("exclude needs recursive=True")
     how = settings(progress, threads, direct, exclude, encoding, strip_prefix)
-    passed, matched, changed, errors, damaged, is_signed = _native.verify(
-        how, os.fsdecode(list), algorithm, bool(recursive)
-    )
+    algorithms = [] if algorithm is None else [algorithm]
     return Verification(
-        passed=passed,
-        matched=matched,
-        changed=changed,
-        errors=errors,
-        damaged_lines=damaged,
-        is_signed=is_signed,
+        **_native.verify(how, os.fsdecode(list), algorithms, part_len(part_size), bool(recursive))
     )
 
 

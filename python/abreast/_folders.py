@@ -6,13 +6,15 @@ fault is in a list's content or in an argument.
 """
 
 import os
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from abreast import _native
 from abreast._arguments import Path, Progress
-from abreast._files import as_list, settings
+from abreast._files import as_list, part_len, settings
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -31,6 +33,19 @@ class Finding:
     """More about what is wrong, for people to read."""
 
 
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """How much of its folder a refresh has verified."""
+
+    read_files: int
+    read_bytes: int
+    trusted_files: int
+    """Those that were taken to be unchanged, because their size and time are."""
+    trusted_bytes: int
+    oldest_verification: timedelta | None
+    """How long ago the file was verified that has waited longest. `None` if an entry has no date."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     """How a folder differs from a list, or from another folder. It is true if the job passed."""
@@ -46,10 +61,14 @@ class Report:
     """The number of listed files that lie outside the folder, and were not looked at."""
     damaged_lines: list[tuple[int, str]]
     """The number and the fault of each line that looks like an entry but is none."""
+    coverage: Coverage | None
+    """Only a refresh has this."""
     is_ambiguous: bool
     """The list's names fit both the folder and the working folder, which fails an audit."""
     is_signed: bool
     """The list has a PGP or signify signature, which was not checked."""
+    notes: list[str]
+    """All that the command would say besides the files' results, such as names that were respelled."""
 
     def __bool__(self) -> bool:
         return self.passed
@@ -57,6 +76,10 @@ class Report:
 
 def _report(fields: dict[str, Any]) -> Report:
     findings = [Finding(**one) for one in fields.pop("findings")]
+    if fields["coverage"]:
+        (read, read_bytes, trusted, trusted_bytes), seconds = fields["coverage"]
+        age = None if seconds is None else timedelta(seconds=seconds)
+        fields["coverage"] = Coverage(read, read_bytes, trusted, trusted_bytes, age)
     return Report(findings=findings, **fields)
 
 
@@ -65,6 +88,7 @@ def audit(
     folder: Path,
     *,
     algorithm: str | Iterable[str] = (),
+    part_size: int | None = None,
     exclude: str | Iterable[str] = (),
     encoding: str | None = None,
     strip_prefix: Path = "",
@@ -78,7 +102,11 @@ def audit(
     those of the list that are used. The other keywords are as in `verify`.
     """
     how = settings(progress, threads, direct, exclude, encoding, strip_prefix)
-    return _report(_native.audit(how, os.fsdecode(list), os.fsdecode(folder), as_list(algorithm)))
+    return _report(
+        _native.audit(
+            how, os.fsdecode(list), os.fsdecode(folder), as_list(algorithm), part_len(part_size)
+        )
+    )
 
 
 def compare(
@@ -104,7 +132,11 @@ def refresh(
     *,
     algorithm: str | Iterable[str] = (),
     full: bool = False,
+    scrub: str | None = None,
+    accept: Path | Iterable[Path] = (),
     force: bool = False,
+    prune: timedelta | None = None,
+    dry_run: bool = False,
     exclude: str | Iterable[str] = (),
     progress: Progress | None = None,
     threads: int | None = None,
@@ -112,17 +144,32 @@ def refresh(
 ) -> Report:
     """Bring a list up to date with `folder`, or create it, as `abreast --refresh` does.
 
-    Only files that are new or have another size or time are read, unless `full` is set. Edits, moves,
-    new files and deletions go into the list, and are the findings. It passes unless a file is
-    corrupt, unreadable or `kept`. A new list has SHA-256 unless `algorithm` says otherwise.
+    It reads the files that are new or have another size or time. With `full` it reads all, and with
+    `scrub` also those that were verified longest ago, up to `"10%"`, `"500GB"` or `"2h"`. Evident
+    edits, moves, new files and deletions go into the list, and are findings. A new list has SHA-256
+    unless `algorithm` says otherwise.
 
-    It raises if most of the listed files are gone, or if a new list's folder is empty, as happens
-    with a disk that is not mounted. With `force` it goes on, and also accepts what would be `kept`.
-    No error or interruption loses an entry.
+    It fails for a file that is corrupt, unreadable or `kept`, and so does every later refresh, until
+    the file is restored or its `path` is in `accept`. `force` accepts all that is `kept`, and goes on
+    where the call would raise because the folder seems to be the wrong one.
+
+    Replaced digests stay in the list as history; `prune` drops those that are at least that old.
+    With `dry_run` nothing is saved. No error or interruption loses an entry.
     """
+    if full and scrub is not None:
+        raise ValueError("full reads every file, so it cannot be used with scrub")
+    paths = [accept] if isinstance(accept, str | bytes | os.PathLike) else accept
+    what = {
+        "algorithms": as_list(algorithm),
+        "full": bool(full),
+        "scrub": scrub,
+        "accept": [os.fsdecode(path) for path in paths],
+        "force": bool(force),
+        "prune": prune,
+        "dry_run": bool(dry_run),
+    }
     how = settings(progress, threads, direct, exclude)
-    paths = os.fsdecode(list), os.fsdecode(folder)
-    return _report(_native.refresh(how, *paths, as_list(algorithm), bool(full), bool(force)))
+    return _report(_native.refresh(how, os.fsdecode(list), os.fsdecode(folder), what))
 
 
 def tree_digest(
@@ -151,10 +198,13 @@ def make_bag(
     """Turn `folder` into a BagIt 1.0 bag: its content moves into `data`, and manifests appear.
 
     No error or kill loses a file, and the same call finishes an interrupted one. It raises if the
-    folder is a bag already, or has something that cannot be payload.
+    folder is a bag already, has something that cannot be payload, or changes meanwhile. It warns of
+    each name that `bagit.py` will reject.
     """
     name = os.fsdecode(folder)
     report = _report(_native.make_bag(settings(progress, threads), name, as_list(algorithm)))
+    for note in report.notes:
+        warnings.warn(note, stacklevel=2)
     if not report:
         raise ValueError(f"{name!r} is now a bag, but no valid one; validate_bag says why")
 
@@ -167,6 +217,4 @@ def validate_bag(
     direct: bool = False,
 ) -> Report:
     """Check that the BagIt bag in `folder` is complete and valid. Paths are those within the bag."""
-    # The native code's error for a missing folder would not name it.
-    os.stat(folder)
     return _report(_native.validate_bag(settings(progress, threads, direct), os.fsdecode(folder)))

@@ -103,7 +103,7 @@ class Snow2:
         self._stream = _native.Snow2(key, iv)
 
     def apply(self, data: Buffer) -> bytes:
-        """Encrypt or decrypt with the stream's next bytes. This is not constant-time.
+        """Encrypt or decrypt with the stream's next bytes.
 
         An interrupted call loses the stream's place, and later ones raise `RuntimeError`.
         """

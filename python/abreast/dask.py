@@ -69,30 +69,15 @@ def hash_tree(algorithm: str, root: Path, *, client: Any = None) -> Listing:
 
 def verify(list: Path, *, algorithm: str | None = None, client: Any = None) -> Verification:
     """As `abreast.verify`, on `client`'s cluster or on the current one. ETags are refused."""
-    entries, damaged, is_signed = _native.read_list(os.fsdecode(list), algorithm)
-    sizes = _sizes([(name, size) for name, _, size in entries])
+    listed = _native.List(os.fsdecode(list), [] if algorithm is None else [algorithm])
+    entries = listed.files()
+    sizes = _sizes([(name, size) for name, size, _ in entries])
     files = [
-        (name, size, tuple(a for a, _ in claims))
-        for (name, claims, _), size in zip(entries, sizes, strict=True)
+        (name, size, tuple(algorithms))
+        for (name, _, algorithms), size in zip(entries, sizes, strict=True)
     ]
-    matched, changed, errors = [], [], []
-    for (name, claims, size), (digests, found, _, error) in zip(
-        entries, _hash_on_cluster(files, client), strict=True
-    ):
-        if error:
-            errors.append(error)
-        elif digests == [digest for _, digest in claims] and size in (None, found):
-            matched.append(name)
-        else:
-            changed.append(name)
-    return Verification(
-        passed=not (changed or errors or damaged),
-        matched=matched,
-        changed=changed,
-        errors=errors,
-        damaged_lines=damaged,
-        is_signed=is_signed,
-    )
+    found = [(digests, size, error) for digests, size, _, error in _hash_on_cluster(files, client)]
+    return Verification(**listed.judge(found))
 
 
 def _sizes(files: Sequence[tuple[str, int | None]]) -> list[int]:

@@ -4,7 +4,8 @@ Polars chooses the threads. The arguments, results and errors are those of the f
 same names in `abreast`, but an error about a column's type comes only when the query runs.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, KeysView
+from collections.abc import Set as AbstractSet
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -12,16 +13,18 @@ from uuid import UUID
 import polars as pl
 
 from abreast import _columns, _rows
-from abreast._arguments import Buffer
+from abreast._arguments import NO_KEY, Buffer, secret
 
 __all__ = ["hash_column", "hash_rows", "uuid5_column"]
+
+_FILLER = "abreast.filler"
 
 
 def hash_column(
     algorithm: str,
     expr: pl.Expr | str,
     *,
-    key: Buffer | None = None,
+    key: Buffer = NO_KEY,
     prefix: Buffer = b"",
     hex: bool = False,
 ) -> pl.Expr:
@@ -39,31 +42,60 @@ def hash_rows(
     algorithm: str,
     columns: Iterable[pl.Expr | str] | pl.Expr | str,
     *,
-    separator: str,
-    null: str,
-    key: Buffer | None = None,
+    separator: str | None = None,
+    null: str | None = None,
+    key: Buffer = NO_KEY,
     prefix: Buffer = b"",
     hex: bool = False,
 ) -> pl.Expr:
     """Hash each row of `columns`: names, expressions, or a selector such as `pl.all()`.
 
-    The result is named `digest`. The columns need distinct names, which `alias` can give them.
+    The result is named `digest`. The order of the columns counts, but not their names.
     """
-    if not isinstance(columns, pl.Expr | str) and not (columns := list(columns)):
+    parts = [columns] if isinstance(columns, pl.Expr | str) else _ordered(columns)
+    if not parts:
         raise ValueError("at least one column is required")
+    # Each part gets a struct of its own, since the fields of one struct cannot share a name. A struct
+    # needs a field even if its selector finds no column, so each starts with one that does not count.
+    filler = pl.lit(False).alias(_FILLER)
+    row = pl.struct(pl.struct(filler, part).alias(str(number)) for number, part in enumerate(parts))
     options = _options(key, prefix, hex)
     hash_fields = partial(_hash_fields, algorithm, separator=separator, null=null, **options)
-    return _mapped(pl.struct(columns), hash_fields, pl.Series([{"a": ""}])).alias("digest")
+    return _mapped(row, hash_fields, pl.Series([{"0": {_FILLER: False, "a": ""}}])).alias("digest")
+
+
+def _ordered(columns: Iterable[Any]) -> list[Any]:
+    # The keys of a dictionary are a `Set` too, but they keep their order.
+    if isinstance(columns, AbstractSet) and not isinstance(columns, KeysView):
+        raise TypeError(
+            "a set's order changes from run to run, and the keys would too; use sorted()"
+        )
+    parts = list(columns)
+    for part in parts:
+        if not isinstance(part, pl.Expr | str):
+            raise TypeError(
+                f"each column must be a name or an expression, not {type(part).__name__}; unpack a"
+                " list with *, and a set with *sorted()"
+            )
+    return parts
 
 
 def _hash_fields(algorithm: str, structs: pl.Series, **options: Any) -> Any:
-    return _rows.hash_rows(algorithm, structs.struct.unnest(), **options)
+    columns: dict[str, pl.Series] = {}
+    for part in structs.struct.unnest():
+        for column in part.struct.unnest().get_columns()[1:]:
+            name = column.name
+            while name in columns:
+                name += "'"
+            columns[name] = column
+    return _rows.hash_rows(algorithm, pl.DataFrame(columns), **options)
 
 
-def _options(key: Buffer | None, prefix: Buffer, hex: bool) -> dict[str, Any]:
+def _options(key: Buffer, prefix: Buffer, hex: bool) -> dict[str, Any]:
     """Buffers are copied, since they could change before the query runs."""
-    copied_key = None if key is None else memoryview(key).tobytes()
-    return {"key": copied_key, "prefix": memoryview(prefix).tobytes(), "hex": hex}
+    if isinstance(prefix, str):
+        raise TypeError("prefix must be bytes-like, not 'str'; use .encode()")
+    return {"key": secret(key) or NO_KEY, "prefix": memoryview(prefix).tobytes(), "hex": hex}
 
 
 def _mapped(

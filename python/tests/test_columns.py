@@ -1,6 +1,8 @@
+import datetime
 import hashlib
 import hmac
 import uuid
+from decimal import Decimal
 
 import pytest
 
@@ -29,7 +31,7 @@ def expected(values, hex=False, key=None, prefix=b"", threads=1):
         {},
         {"hex": True, "prefix": b"salt"},
         {"key": b"secret", "prefix": b"p" * 70},
-        {"key": b"", "hex": True, "threads": None},
+        {"key": b"\0", "hex": True, "threads": None},
     ],
     ids=str,
 )
@@ -143,14 +145,11 @@ def test_numpy_with_nulls(options):
     "column",
     [
         pa.array([1.5]),
-        pa.array([True]),
         pa.array([1.5]).dictionary_encode(),
-        pa.array([bytes(16)], pa.uuid()),
         pl.Series([[1]]),
-        pl.Series([1]).cast(pl.Date),
         pl.Series([object()]),
         pd.Series([1.0, None]),
-        pd.Series(["a", True]),
+        pd.Series(["a", 1.5]),
         pd.Series(pd.period_range("2020", periods=1)),
         np.array([1.5]),
         np.array([np.timedelta64(1, "ns")], object),
@@ -162,7 +161,7 @@ def test_numpy_with_nulls(options):
     ids=lambda column: type(column).__module__,
 )
 def test_other_types_are_refused_with_a_remedy(column):
-    with pytest.raises(TypeError, match="cast"):
+    with pytest.raises(TypeError, match="cast|make columns"):
         abreast.hash_column("md5", column)
 
 
@@ -174,16 +173,88 @@ UUIDS = pa.array([uuid.UUID(int=7).bytes], pa.uuid())
     [
         UUIDS,
         pa.DictionaryArray.from_arrays([0], UUIDS),
-        pa.DictionaryArray.from_arrays([0], pa.array([1], pa.bool8())),
         pa.RunEndEncodedArray.from_arrays([1], UUIDS),
-        pa.RunEndEncodedArray.from_arrays([1], pa.DictionaryArray.from_arrays([0], UUIDS)),
         pd.Series(pd.arrays.ArrowExtensionArray(pa.DictionaryArray.from_arrays([0], UUIDS))),
+        pd.Series([uuid.UUID(int=7)]),
     ],
     ids=lambda column: type(column).__name__,
 )
-def test_extension_types_are_refused_with_a_warning_against_casts(column):
-    with pytest.raises(TypeError, match=r"str\(\) on each value.*raw bytes"):
-        abreast.hash_column("md5", column)
+def test_a_uuid_is_its_text(column):
+    found = pa.array(abreast.hash_column("sha256", column))
+    assert found.to_pylist() == expected([uuid.UUID(int=7)])
+
+
+MOMENT = datetime.datetime(2024, 2, 29, 13, 5, 0, 250_000)
+ZONE = datetime.timezone(datetime.timedelta(hours=1))
+
+
+@pytest.mark.parametrize(
+    "value, text",
+    [
+        (True, "true"),
+        (datetime.date(33, 2, 1), "0033-02-01"),
+        (MOMENT, "2024-02-29 13:05:00.25"),
+        (MOMENT.replace(microsecond=0, tzinfo=ZONE), "2024-02-29 12:05:00+00"),
+        (Decimal("-1.50"), "-1.50"),
+    ],
+)
+def test_values_are_their_text_in_a_joined_row(value, text):
+    values = [value, None]
+    for kind in pa.array, pl.Series, pd.Series, lambda it: pd.Series(it, dtype=object), np.array:
+        assert pa.array(abreast.hash_column("sha256", kind(values))).to_pylist() == expected(
+            [text, None]
+        )
+
+
+@pytest.mark.parametrize("key", [None, b"", bytearray(), "text"])
+def test_a_missing_secret_is_an_error(key):
+    from abreast import polars as expressions
+
+    for function, data in [
+        (abreast.hash_column, pl.Series(["a"])),
+        (abreast.hash_rows, pl.DataFrame({"a": []})),
+        (expressions.hash_column, "a"),
+        (expressions.hash_rows, "a"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match="key"):
+            function("sha256", data, key=key)
+
+
+def test_the_changelogs_stand_in_for_an_empty_key():
+    found = abreast.hash_column("sha256", pa.array(["a"]), key=b"\0")
+    assert found.to_pylist() == expected(["a"], key=b"")
+
+
+def test_pandas_and_dask_can_use_binary_digests(tmp_path):
+    frame = pd.DataFrame({"a": pd.Series(["x", "y"], dtype="string[pyarrow]")})
+    frame = frame.assign(
+        b=abreast.hash_column("md5", frame["a"]), c=abreast.hash_rows("md5", frame)
+    )
+    frame.to_parquet(tmp_path / "saved")
+    assert pd.read_parquet(tmp_path / "saved").to_dict() == frame.to_dict()
+    parts = pytest.importorskip("dask.dataframe").from_pandas(frame, npartitions=2)
+    for column in "bc":
+        assert len(parts.merge(parts, on=column).compute(scheduler="synchronous")) == 2
+
+
+def test_the_remedy_for_float_ids_keeps_them_apart(tmp_path):
+    ids = [2**60, 2**60 + 1, None]
+    (tmp_path / "ids.csv").write_text("id,n\n" + "".join(f"{id or ''},1\n" for id in ids))
+    with pytest.raises(TypeError, match='dtype_backend="pyarrow"'):
+        abreast.hash_column("sha256", pd.read_csv(tmp_path / "ids.csv")["id"])
+    again = pd.read_csv(tmp_path / "ids.csv", dtype_backend="pyarrow")["id"]
+    assert pa.array(abreast.hash_column("sha256", again)).to_pylist() == expected(ids)
+    (tmp_path / "ids").write_text("".join(f'{{"id": {id or "null"}}}\n' for id in ids))
+    again = pd.read_json(tmp_path / "ids", lines=True, dtype_backend="pyarrow", engine="pyarrow")
+    assert pa.array(abreast.hash_column("sha256", again["id"])).to_pylist() == expected(ids)
+
+
+def test_numpy_dates_and_booleans():
+    for column, text in (
+        (np.array(["2024-02-29"], "M8[D]"), "2024-02-29"),
+        (np.ones(1, bool), "true"),
+    ):
+        assert abreast.hash_column("sha256", column).tolist() == expected([text])
 
 
 @pytest.mark.parametrize("column", [["a"], pa.table({"a": ["a"]}), np.zeros((2, 2), np.int32)])

@@ -107,7 +107,7 @@ def test_s3_etag(tmp_path):
     assert abreast.s3_etag(path, part, algorithm="crc32") == f"{composite}-3"
     [whole] = abreast.hash_files("crc64nvme", [path])
     assert abreast.s3_etag(path, algorithm="crc64nvme") == base64.b64encode(whole.digest).decode()
-    with pytest.raises(ValueError, match="S3 has no blake3"):
+    with pytest.raises(ValueError, match="S3 takes one algorithm"):
         abreast.s3_etag(path, algorithm="blake3")
     with pytest.raises(ValueError, match="unknown.*crc32c"):
         abreast.s3_etag(path, algorithm="crc33")

@@ -2,6 +2,7 @@ import errno
 import hashlib
 import os
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -84,17 +85,35 @@ def test_refresh():
     assert abreast.refresh("list", "top").findings == []
     report = abreast.refresh("list", "top", full=True)
     assert not report and statuses(report) == {"d": "corrupt"}
+    assert not abreast.refresh("list", "top")
+    assert abreast.refresh("list", "top", accept=report.findings[0].path, dry_run=True)
+    assert not abreast.refresh("list", "top")
+    assert abreast.refresh("list", "top", accept=[Path("top/d")])
+    assert "former_path" in Path("list").read_text("utf-8")
+    assert abreast.refresh("list", "top", prune=timedelta(0))
+    assert "former_path" not in Path("list").read_text("utf-8")
+
+
+def test_a_scrub_tells_what_it_has_read():
+    with pytest.raises(ValueError, match="nothing to verify"):
+        abreast.refresh("list", "top", scrub="10%")
+    abreast.refresh("list", "top")
+    coverage = abreast.refresh("list", "top", scrub="1B").coverage
+    assert (coverage.read_files, coverage.trusted_files) == (1, 5)
+    assert coverage.oldest_verification < timedelta(hours=1)
+    with pytest.raises(ValueError, match="such as 10%"):
+        abreast.refresh("list", "top", scrub="some")
 
 
 def test_a_refresh_of_a_vanished_folder_needs_force():
     abreast.refresh("list", "top")
     before = Path("list").read_bytes()
-    for name in NAMES[1:]:
+    for name in NAMES:
         Path("top", name).unlink()
     with pytest.raises((OSError, ValueError), match="gone"):
         abreast.refresh("list", "top")
     assert Path("list").read_bytes() == before
-    assert [*statuses(abreast.refresh("list", "top", force=True)).values()] == ["missing"] * 5
+    assert [*statuses(abreast.refresh("list", "top", force=True)).values()] == ["missing"] * 6
 
 
 def test_tree_digest():
@@ -165,3 +184,22 @@ def test_a_missing_folder_is_named_and_has_an_errno(tmp_path):
         with pytest.raises(FileNotFoundError, match="absent") as caught:
             job(tmp_path / "absent")
         assert caught.value.errno == errno.ENOENT
+
+
+def test_messages_name_pythons_arguments(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "d").mkdir()
+    with pytest.raises(ValueError, match="use force=True"):
+        abreast.refresh("list", "d")
+    assert abreast.refresh("list", "d", force=True)
+    (tmp_path / "a").write_bytes(b"a")
+    (tmp_path / "sums").write_text(f"{abreast.md5(b'a').hexdigest()}  old/a\n")
+    assert 'strip_prefix="old/"' in abreast.verify("sums").notes[0]
+    assert abreast.verify("sums", strip_prefix="old/")
+    (tmp_path / "a").write_bytes(bytes(range(100)))
+    (tmp_path / "sums").write_text(f"{abreast.s3_etag('a', 71)}  a\n")
+    assert "part_size=" in abreast.verify("sums").notes[0]
+    assert abreast.verify("sums", part_size=71)
+    with pytest.raises(OSError) as caught:
+        abreast.audit("nowhere", "d")
+    assert caught.value.filename == "nowhere"

@@ -89,12 +89,32 @@ def test_blake2(name):
                 assert start(data, digest_size=size, key=key).digest() == theirs.digest()
 
 
+@pytest.mark.parametrize("name", ["blake2b", "blake2s"])
+def test_blake2s_salt_and_person(name):
+    ours, theirs = getattr(abreast, name), getattr(hashlib, name)
+    assert (ours.SALT_SIZE, ours.PERSON_SIZE) == (theirs.SALT_SIZE, theirs.PERSON_SIZE)
+    full = bytes(range(1, 1 + ours.SALT_SIZE))
+    for options in {"salt": b"s"}, {"person": full}, {"salt": full, "person": b"p", "key": b"k"}:
+        for data in b"", b"a" * 300:
+            expected = theirs(data, digest_size=20, **options).digest()
+            assert ours(data, digest_size=20, **options).digest() == expected
+            assert abreast.new(name, data, digest_size=20, **options).copy().digest() == expected
+    with pytest.raises(ValueError, match="salt"):
+        ours(salt=full + b"!")
+
+
+def test_hmacs_in_hex():
+    assert abreast.hmac_many("md5", b"k", [b"a"], hex=True) == [
+        hmac.digest(b"k", b"a", "md5").hex()
+    ]
+
+
 def test_blake2s_other_parameters_pass_only_as_defaults():
-    defaults = {"salt": b"", "person": b"", "fanout": 1, "depth": 1, "last_node": False}
+    defaults = {"fanout": 1, "depth": 1, "last_node": False}
     defaults |= dict.fromkeys(["leaf_size", "node_offset", "node_depth", "inner_size"], 0)
     assert abreast.blake2b(b"a", **defaults).digest() == hashlib.blake2b(b"a", **defaults).digest()
     for keyword, default in defaults.items():
-        other = {keyword: b"x" if default == b"" else default + 1}
+        other = {keyword: default + 1}
         with pytest.raises(TypeError, match=f"does not support '{keyword}'.*hashlib.blake2s"):
             abreast.blake2s(**other)
         with pytest.raises(TypeError, match=f"'{keyword}'"):

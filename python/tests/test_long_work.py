@@ -38,11 +38,11 @@ ON_MEMORY = [
     "slow_cipher.ctr(bytes(16), view(1 << 32))",
     "ciphers.encrypt_cbc_many(slow_cipher, [view(16)], [view(1 << 27)])",
     "abreast.hash_column('whirlpool', np.frombuffer(zeros, 'u1').reshape(2, -1))",
-    "abreast.hash_column('whirlpool', np.frombuffer(zeros, 'i8', 1 << 28), key=b'')",
+    "abreast.hash_column('whirlpool', np.frombuffer(zeros, 'i8', 1 << 28), key=b'k')",
     "abreast.hash_column('whirlpool', arrow_column(16, 1 << 30))",
     "abreast.hash_column('whirlpool', arrow_column(16, 1 << 30), threads=3)",
     "abreast.hash_column('whirlpool', pa.array([b'']), prefix=view())",
-    "abreast.hash_rows('whirlpool', pa.table({'column': [1] * 10**5}), separator='', null='', key=b'', prefix=view(1 << 20))",
+    "abreast.hash_rows('whirlpool', pa.table({'column': np.frombuffer(zeros, 'i8', 10**7)}), separator='', null='', key=b'k', prefix=view(1 << 20))",
     "abreast.hash_column('whirlpool', pa.DictionaryArray.from_arrays([0] * 10**5, arrow_column(1, 1 << 22)))",
 ]
 ON_FILES = [

@@ -70,3 +70,16 @@ def test_bad_arguments_fail_before_the_query_runs():
         expressions.uuid5_column("url", "a")
     with pytest.raises(TypeError, match="floats"):
         pl.DataFrame({"a": [0.5]}).select(expressions.hash_rows("md5", "a", **GLUE))
+
+
+def test_parts_may_share_a_name_but_need_an_order():
+    frame = pl.DataFrame({"a": [1, None], "b": [[0.5], None]})
+    parts = [pl.lit("x"), pl.lit("y"), pl.all(), "a"]
+    plain = pl.DataFrame({"x": "x", "y": "y", **frame.to_dict(), "again": frame["a"]})
+    found = frame.select(expressions.hash_rows("md5", parts)).to_series()
+    assert found.equals(abreast.hash_rows("md5", plain))
+    nothing = frame.select(expressions.hash_rows("md5", [pl.col(pl.Date), "a"])).to_series()
+    assert nothing.equals(abreast.hash_rows("md5", frame.select("a")))
+    for unordered in {"a", "b"}, frozenset("ab"), [{"a", "b"}]:
+        with pytest.raises(TypeError, match="sorted"):
+            expressions.hash_rows("md5", unordered)

@@ -87,6 +87,15 @@ def test_each_type(column):
     assert ours(table[:0]) == ours(table.to_batches()[0][:0]) == []
 
 
+def test_what_differs_from_duckdb_and_its_remedy():
+    frame = pa.table({"a": pa.array([1001], pa.timestamp("ns", "UTC"))}).to_pandas()
+    theirs = by_sql(duckdb.from_df(frame).to_arrow_table())
+    assert ours(frame) != theirs == ours(frame["a"].dt.floor("us").to_frame())
+    days = pa.table({"a": [datetime.date(2024, 2, 29)]})
+    frame = duckdb.from_arrow(days).df()
+    assert ours(frame) != by_sql(days) == ours(frame["a"].dt.date.to_frame())
+
+
 def test_every_day_of_400_years():
     table = pa.table({"a": pa.array(range(-73_100, 73_100), pa.date32())})
     assert ours(table, threads=3) == by_sql(table)
@@ -156,7 +165,7 @@ def test_an_objects_text_does_not_depend_on_other_rows():
     frame = pd.DataFrame({0: [Decimal("0.5"), Decimal("0.25")], 1: [1, 2**70]}, dtype=object)
     assert ours(frame)[:1] == ours(frame[:1]) == [hashlib.md5(b"0.5|1").hexdigest()]
     for values in [MOMENT.date(), MOMENT], [MOMENT, MOMENT.replace(tzinfo=None)], [1, "1"]:
-        with pytest.raises(TypeError, match="'a' mixes"):
+        with pytest.raises(TypeError, match="'a' has a mix"):
             ours(pd.DataFrame({"a": values}, dtype=object))
 
 
@@ -177,7 +186,7 @@ def test_a_frames_refused_column_is_named():
     for column in [*(pd.Series([one], dtype=object) for one in objects), [1j], [1, None]]:
         with pytest.raises(TypeError, match="odd"):
             ours(pd.DataFrame({"odd": column}))
-    with pytest.raises(TypeError, match="Int64"):
+    with pytest.raises(TypeError, match="dtype_backend"):
         ours(pd.DataFrame({"a": [1, None]}))
     for column in pl.Series([[1]], dtype=pl.List(pl.Int128)), pl.Series([object()]):
         with pytest.raises(TypeError, match="odd"):
@@ -211,10 +220,10 @@ def test_key_and_prefix():
         (pa.array([{"a": 1}]), "nested"),
         (pa.array([bytes(16)], pa.binary(16)), "bytes"),
         (pa.array([1], pa.duration("s")), "cast"),
-        (pa.array([Decimal(100)], pa.decimal128(5, -2)), "cast"),
-        (pa.array([Decimal(1)], pa.decimal256(50, 2)), "cast"),
+        (pa.array([Decimal(100)], pa.decimal128(5, -2)), "str"),
+        (pa.array([Decimal(1)], pa.decimal256(50, 2)), "str"),
         (pa.array([1], pa.bool8()), "bool8"),
-        (pa.DictionaryArray.from_arrays([0], pa.array([1], pa.bool8())), "decode"),
+        (pa.DictionaryArray.from_arrays([0], pa.array([1], pa.bool8())), "bool8"),
     ],
     ids=lambda value: str(getattr(value, "type", value)),
 )

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use abreast_files::{Escaping, display_name};
+use abreast_files::{Error, Escaping, display_error, display_name};
 
 use crate::args::Persona;
 use crate::progress::Bar;
@@ -92,8 +92,13 @@ impl Console {
         let written = if self.escaping == Escaping::Terminal { self.aside(write) } else { write() };
         self.lines.clear();
         written.map_err(|error| {
-            io::Error::new(error.kind(), format!("write error: {}", plain(&error)))
+            io::Error::new(error.kind(), format!("write error: {}", display_error(&error)))
         })
+    }
+
+    /// Keeps a long report from piling up in memory.
+    pub fn flush_if_long(&mut self) -> io::Result<()> {
+        if self.lines.len() >= 64 << 10 { self.flush() } else { Ok(()) }
     }
 
     pub fn print(&mut self, text: &[u8]) -> io::Result<()> {
@@ -135,22 +140,12 @@ impl Console {
     }
 
     /// Reports the error that ends the run.
-    pub fn fail(&mut self, error: &io::Error) {
+    pub fn fail(&mut self, error: &Error) {
         let _ = self.flush();
-        if error.kind() != io::ErrorKind::BrokenPipe {
-            let _ = self.warn(plain(error));
+        if error.cause.kind() != io::ErrorKind::BrokenPipe {
+            let _ = self.warn(error);
         }
     }
-}
-
-/// An error's text without Rust's "(os error 2)".
-pub fn plain(error: &io::Error) -> String {
-    let text = error.to_string();
-    text.rsplit_once(" (os error ").map_or(text.as_str(), |(plain, _)| plain).to_owned()
-}
-
-pub fn about(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("{}: {}", display_name(path), plain(error)))
 }
 
 /// "1 file" or "2 files".

@@ -1,71 +1,67 @@
 //! The default mode: print checksums, or write them to a list.
 
+use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use abreast::Algorithm::{Md5, Sha1, Sha256, Sha512, Whirlpool};
-use abreast_files::{Checksum, FileHasher, Format, Hashed, Input, Layout, ListFile, Outcome};
+use abreast::Algorithm::{Md5, Sha1, Sha256, Whirlpool};
+use abreast_files::{
+    Checksum, Error, FileHasher, Format, Hashed, Input, Layout, ListFile, Outcome, display_error,
+};
 
-use crate::args::{Args, GnuFlags, OwnFlags, Persona};
-use crate::console::{Console, about, plain};
+use crate::console::Console;
 
-/// What the flags ask for. Where they are silent, `existing` decides.
-fn format(gnu: &GnuFlags, own: &OwnFlags, existing: Option<&Format>) -> io::Result<Format> {
-    let default = if own.etag.is_some() { Md5 } else { Sha256 };
-    let mut format = existing.cloned().unwrap_or_else(|| Format::new(&[default]));
-    if !own.algorithms.is_empty() {
-        Format { algorithms: format.algorithms, checksums: format.checksums, .. } =
-            Format::of(&own.algorithms);
-    }
-    let layouts = [
-        (own.json, Layout::Json),
-        (own.hashdeep, Layout::Hashdeep),
-        (gnu.tag, Layout::Tag),
-        (gnu.binary, Layout::GnuBinary),
-        (gnu.text, Layout::Gnu),
-    ];
-    if let Some(&(_, layout)) = layouts.iter().find(|(is_set, _)| *is_set) {
-        format.layout = layout;
-    }
-    format.zero_terminated |= gnu.zero;
-    format.base64 |= own.base64;
-    format.part_len = own.etag;
-    let is_of_s3 = |checksum: Checksum| match checksum {
-        Checksum::Hash(algorithm) => matches!(algorithm, Md5 | Sha1 | Sha256 | Sha512),
-        other => !matches!(other, Checksum::ShortBlake2b { .. }),
-    };
-    if own.etag.is_some() && !matches!(format.all_checksums()[..], [only] if is_of_s3(only)) {
-        return Err(io::Error::other(
-            "--etag takes one algorithm: md5, sha1, sha256, sha512, crc32, crc32c, crc64nvme, xxh64, xxh3 or xxh128",
-        ));
-    }
-    Ok(format)
+pub struct Job {
+    pub files: Vec<OsString>,
+    pub files_from: Vec<PathBuf>,
+    pub recursive: bool,
+    pub destination: Destination,
+    /// What the flags ask for. Where they are silent, the list decides.
+    pub format: Format,
+    pub layout: Option<Layout>,
+    /// GNU's tools do not notice that a file changes while they read it.
+    pub ignores_change: bool,
 }
 
-fn inputs(gnu: GnuFlags, own: &OwnFlags) -> Vec<Input> {
-    let named = gnu.files.into_iter().map(|name| match name {
-        name if name == "-" => Input::Stdin,
-        name if own.recursive => Input::Tree(name.into()),
-        name => Input::File(name.into()),
-    });
-    let listed = own.files_from.iter().cloned().map(if own.recursive {
-        Input::TreesFrom
-    } else {
-        Input::FilesFrom
-    });
-    named.chain(listed).collect()
+pub enum Destination {
+    Stdout,
+    NewList(PathBuf),
+    Update(PathBuf),
 }
 
-fn is_standard_output(path: &Path) -> bool {
-    ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"]
-        .iter()
-        .any(|name| path.as_os_str() == *name)
+impl Job {
+    fn format(&self, of_list: Option<&Format>) -> Format {
+        let mut format = self.format.clone();
+        if let Some(list) = of_list {
+            if format.checksums.is_empty() {
+                format.checksums.clone_from(&list.checksums);
+            }
+            format.layout = list.layout;
+            format.zero_terminated |= list.zero_terminated;
+            format.base64 |= list.base64;
+        }
+        if format.checksums.is_empty() {
+            format.checksums.push(if format.part_len.is_some() { Md5 } else { Sha256 }.into());
+        }
+        format.layout = self.layout.unwrap_or(format.layout);
+        format
+    }
+
+    fn inputs(&self) -> Vec<Input> {
+        let named = self.files.iter().map(|name| match name {
+            name if name == "-" => Input::Stdin,
+            name if self.recursive => Input::Tree(name.into()),
+            name => Input::File(name.into()),
+        });
+        let listed = if self.recursive { Input::TreesFrom } else { Input::FilesFrom };
+        named.chain(self.files_from.iter().cloned().map(listed)).collect()
+    }
 }
 
 /// Warns of each thing in a list of hashdeep's layout that hashdeep itself does not read.
 fn warn_of_hashdeep_limits(format: &Format, console: &mut Console) -> io::Result<()> {
     let is_known = |it: &Checksum| matches!(it.algorithm(), Some(Md5 | Sha1 | Sha256 | Whirlpool));
-    let unknown = format.all_checksums().into_iter().filter(|it| !is_known(it));
+    let unknown = format.checksums.iter().filter(|it| !is_known(it));
     let mut limits: Vec<_> = unknown.map(|checksum| checksum.to_string()).collect();
     if format.base64 {
         limits.push("base64".into());
@@ -80,60 +76,24 @@ fn warn_of_hashdeep_limits(format: &Format, console: &mut Console) -> io::Result
         .warn(format_args!("WARNING: hashdeep cannot read {}; abreast -c can", limits.join(" or ")))
 }
 
-/// Warns if the name of a new list leads other programs to expect something that it will not hold.
-fn warn_of_misleading_name(
-    path: &Path,
-    list: &ListFile,
-    format: &Format,
-    own: &OwnFlags,
-    console: &mut Console,
-) -> io::Result<()> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sfv")) {
-        let note = "WARNING: abreast does not write SFV; only abreast -c will read this list";
-        return console.warn_about(path, note);
-    }
-    if own.algorithms.is_empty()
-        && let Some(named) = list.other_named_algorithm(format)
-        && let [default] = format.all_checksums()[..]
-    {
-        let note = format!("its name suggests {named}, but it gets {default}; choose with -a");
-        console.warn_about(path, format_args!("WARNING: {note}"))?;
-    }
-    Ok(())
-}
-
-pub fn run(
-    Args { persona, gnu, own }: Args,
-    hasher: FileHasher,
-    console: &mut Console,
-) -> io::Result<bool> {
-    let mut succeeded = true;
-    let list = match (&own.update, &own.output) {
-        (Some(path), _) => {
-            let list = ListFile::update(path, &hasher).map_err(|error| about(path, &error))?;
-            if list.is_algorithm_in_doubt() && own.algorithms.is_empty() {
+pub fn run(job: Job, hasher: FileHasher, console: &mut Console) -> Result<bool, Error> {
+    let list = match &job.destination {
+        Destination::Stdout => None,
+        Destination::NewList(path) => Some(ListFile::create(path)?),
+        Destination::Update(path) => {
+            let list = ListFile::update(path, &hasher)?;
+            if list.is_algorithm_in_doubt() && job.format.checksums.is_empty() {
                 let why = "none of the files tried matches its digest, so its algorithm is unknown; name it with -a";
-                return Err(about(path, &io::Error::other(why)));
+                return Err(Error::new(path, io::Error::other(why)));
             }
-            for (line, fault) in list.damaged_lines() {
-                succeeded = false;
-                console.warn_about(path, format_args!("{line}: {fault}"))?;
-            }
+            list.notes().iter().try_for_each(|note| console.warn(note))?;
             Some(list)
         }
-        (None, Some(path)) if !is_standard_output(path) => {
-            Some(ListFile::create(path).map_err(|error| about(path, &error))?)
-        }
-        (None, _) => None,
     };
-    let mut format = format(&gnu, &own, list.as_ref().and_then(ListFile::format))?;
-    if let Some(list) = &list
-        && list.format().is_none()
-        && let Some(path) = own.update.as_ref().or(own.output.as_ref())
-    {
-        warn_of_misleading_name(path, list, &format, &own, console)?;
-    }
-    let (inputs, prints) = (inputs(gnu, &own), list.is_none());
+    let mut succeeded =
+        list.as_ref().is_none_or(|list| list.notes().iter().all(|note| !note.fails));
+    let mut format = job.format(list.as_ref().map(ListFile::format));
+    let (inputs, prints) = (job.inputs(), list.is_none());
     if format.layout == Layout::Hashdeep {
         warn_of_hashdeep_limits(&format, console)?;
     }
@@ -156,8 +116,7 @@ pub fn run(
                     if prints {
                         format.write(&mut console.lines, stale);
                     }
-                    // GNU's tools do not look for this.
-                    if persona == Persona::Own {
+                    if !job.ignores_change {
                         succeeded = false;
                         console.warn_about(&file.path, "the file changed while it was read")?;
                     }
@@ -167,9 +126,9 @@ pub fn run(
                 }
                 Outcome::Failed(error) => {
                     has_folders |=
-                        console.audience.sees_hints && !own.recursive && file.path.is_dir();
+                        console.audience.sees_hints && !job.recursive && file.path.is_dir();
                     succeeded = false;
-                    console.warn_about(&file.path, plain(error))?;
+                    console.warn_about(&file.path, display_error(error))?;
                 }
                 _ => {}
             }
@@ -178,10 +137,11 @@ pub fn run(
     };
     // `abreast -r . > SUMS` must not list SUMS either.
     let hasher =
-        if own.recursive { hasher.excluding_file(Path::new("/dev/stdout")) } else { hasher };
-    match list {
-        Some(list) => hasher.hash_into(list, &format, &inputs, report)?,
-        None => hasher.hash_as(&format, &inputs, report)?,
+        if job.recursive { hasher.excluding_file(Path::new("/dev/stdout")) } else { hasher };
+    match (list, format.part_len) {
+        (Some(list), _) => hasher.hash_into(list, &format, &inputs, report)?,
+        (None, Some(part_len)) => hasher.etags(format.checksums[0], part_len, &inputs, report)?,
+        (None, None) => hasher.hash(&format.checksums, &inputs, report)?,
     }
     if has_folders {
         console.hint("to hash the files below a folder, add -r")?;

@@ -4,36 +4,37 @@
 //! It is a library only so that the Python package can carry the command. It has no stable interface.
 
 mod args;
-mod audit;
 mod benchmark;
-mod check;
 mod console;
-mod folders;
 mod hash;
-mod json;
+mod help;
+mod printer;
 mod progress;
-mod reports;
 mod terminal;
 #[cfg(unix)]
 #[allow(unsafe_code)]
 mod unix;
 mod wildcards;
 
+use std::env;
 use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::{env, io};
 
-use abreast_files::FileHasher;
+use abreast_files::{Error, FileHasher};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 
-use crate::args::{Args, Persona};
+use crate::args::{Args, Mode, Persona, Reading};
 use crate::console::Console;
-
-const S3_PART_LENS: std::ops::RangeInclusive<u64> = (5 << 20)..=(5 << 30);
+use crate::printer::{Printer, Style};
 
 // The examples in the manual are tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/ciphers.md")]
+#[doc = include_str!("../../../docs/rust.md")]
+#[doc = include_str!("../../../docs/servers.md")]
 struct Manual;
 
 #[cfg(unix)]
@@ -50,13 +51,13 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     let outcome = match persona.parse(arguments) {
         Ok(args) => run(args, &mut console),
         Err(help) if !help.use_stderr() => {
-            console.print(help.render().to_string().as_bytes()).map(|()| true)
+            console.print(help.render().to_string().as_bytes()).map(|()| true).map_err(Error::from)
         }
         Err(usage) => {
             // It quotes the arguments, which may be file names from `*`.
             let text =
                 usage.render().to_string().replace(|c: char| c.is_control() && c != '\n', "?");
-            let _ = io::Write::write_all(&mut io::stderr(), text.as_bytes());
+            let _ = io::stderr().write_all(text.as_bytes());
             Ok(false)
         }
     };
@@ -68,78 +69,104 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 }
 
 /// Whether all went well. An error is one that ends the run.
-fn run(mut args: Args, console: &mut Console) -> io::Result<bool> {
-    if let Some(folder) = &args.own.directory {
-        env::set_current_dir(folder).map_err(|error| console::about(folder, &error))?;
+fn run(Args { mode, reading, printing }: Args, console: &mut Console) -> Result<bool, Error> {
+    if let Some(folder) = &reading.directory {
+        env::set_current_dir(folder).map_err(|error| Error::new(folder, error))?;
     }
-    if cfg!(windows) && args.own.torrent.is_none() {
-        args.gnu.files = args.gnu.files.drain(..).flat_map(wildcards::expand).collect();
-    }
-    let mut hasher = configure(&args)?;
-    if !args.own.no_progress
-        && !args.gnu.status
+    let mut hasher = configure(&reading)?;
+    if !printing.no_progress
+        && !printing.status
         && let Some(bar) = console.start_progress()
     {
         hasher = hasher.with_progress(move |progress| bar.show(progress));
     }
-    let Args { gnu, own, .. } = &args;
     // Other stores that speak S3's protocol have other limits, so this is no error.
-    if own.etag.is_some_and(|len| !S3_PART_LENS.contains(&len.get())) && !gnu.status {
+    if reading.part_len.is_some_and(|len| !(5 << 20..=5 << 30).contains(&len.get()))
+        && !printing.status
+    {
         console.warn("WARNING: S3 takes only part sizes from 5 MiB to 5 GiB")?;
     }
-    if let Some((job, paths)) = audit::Job::of(&args) {
-        audit::run(job, paths, &args, &hasher, console)
-    } else if let Some(bag) = &own.bag {
-        let report = hasher.validate_bag(bag).map_err(|error| console::about(bag, &error))?;
-        let print = if own.json { json::bag } else { reports::bag };
-        print(bag, &report, gnu, console)
-    } else if let Some(torrent) = &own.torrent {
-        let folder = Some(Path::new(&gnu.files[0])).filter(|folder| *folder != Path::new("."));
-        let print = if own.json { json::torrent } else { reports::torrent };
-        print(&hasher.verify_torrent(torrent, folder.unwrap_or(Path::new("")))?, gnu, console)
-    } else if let Some(folder) = &own.make_bag {
-        folders::make_bag(folder, &args, &hasher, console)
-    } else if let Some(folder) = &own.tree_digest {
-        folders::tree_digest(folder, own, hasher, console)
-    } else if let Some(shell) = own.completions {
-        clap_complete::generate(shell, &mut Persona::Own.command(), "abreast", &mut console.lines);
-        console.flush().map(|()| true)
-    } else if own.man {
-        clap_mangen::Man::new(Persona::Own.command()).render(&mut console.lines)?;
-        console.flush().map(|()| true)
-    } else if own.benchmark {
-        benchmark::run(own, &hasher, console)
-    } else if gnu.check {
-        check::run(args, &hasher, console)
-    } else {
-        hash::run(args, hasher, console)
+    let expand = |names: Vec<OsString>| match cfg!(windows) {
+        true => names.into_iter().flat_map(wildcards::expand).collect(),
+        false => names,
+    };
+    let stdout = Path::new("/dev/stdout");
+
+    match mode {
+        Mode::Hash(job) => {
+            hash::run(hash::Job { files: expand(job.files), ..job }, hasher, console)
+        }
+        Mode::Check { lists, options } => {
+            let lists: Vec<_> = expand(lists).into_iter().map(Into::into).collect();
+            if !printing.status && lists.contains(&"-".into()) && io::stdin().is_terminal() {
+                let end = if cfg!(windows) { "Ctrl-Z" } else { "Ctrl-D" };
+                console.hint(&format!("waiting for a list on standard input; {end} ends it"))?;
+            }
+            let printer = Printer::new(Style::Check, printing, console);
+            printer.run(hasher, |hasher, print| hasher.check(&lists, &options, print))
+        }
+        Mode::Audit { list, folder, options } => Printer::new(Style::Audit, printing, console)
+            .run(hasher, |hasher, print| hasher.audit(&list, &folder, &options, print)),
+        Mode::Compare { original, copy, checksums } => {
+            Printer::new(Style::Comparison, printing, console)
+                .run(hasher, |hasher, print| hasher.compare(&original, &copy, &checksums, print))
+        }
+        Mode::Refresh { list, folder, options } => Printer::new(Style::Refresh, printing, console)
+            .run(hasher, |hasher, print| hasher.refresh(&list, &folder, &options, print)),
+        Mode::Bag(folder) => Printer::new(Style::Bag(&folder), printing, console)
+            .run(hasher, |hasher, print| hasher.validate_bag(&folder, print)),
+        Mode::Torrent { torrent, folder } => Printer::new(Style::Torrent, printing, console)
+            .run(hasher, |hasher, print| hasher.verify_torrent(&torrent, &folder, print)),
+        Mode::MakeBag { folder, checksums } => {
+            if let (Ok(output), Ok(top)) = (stdout.canonicalize(), folder.canonicalize())
+                && output.starts_with(top)
+            {
+                let why = "the output goes to this file, which would change after it was hashed";
+                return Err(Error::new(output, io::Error::other(why)));
+            }
+            let printer = Printer::new(Style::Bag(&folder), printing, console);
+            printer.run(hasher, |hasher, print| hasher.make_bag(&folder, &checksums, print))
+        }
+        Mode::TreeDigest { folder, is_base64 } => {
+            let digest = hasher.excluding_file(stdout).tree_digest(&folder)?;
+            let text = if is_base64 {
+                format!("h1:{}\n", BASE64_STANDARD.encode(digest))
+            } else {
+                format!("{digest}\n")
+            };
+            Ok(console.print(text.as_bytes()).map(|()| true)?)
+        }
+        Mode::Benchmark(subjects) => {
+            Ok(benchmark::run(&subjects, printing.json, &hasher, console)?)
+        }
+        Mode::Help(page) => Ok(console.print(&page.render()?).map(|()| true)?),
     }
 }
 
-fn configure(args: &Args) -> io::Result<FileHasher> {
-    let mut hasher = FileHasher::new().with_list_checksums(&args.own.algorithms);
-    if let Some(threads) = args.own.threads {
+fn configure(reading: &Reading) -> io::Result<FileHasher> {
+    let mut hasher = FileHasher::new().with_signal_handler();
+    if let Some(threads) = reading.threads {
         hasher = hasher.with_threads(threads);
     }
-    if let Some(len) = args.own.multipart_threshold {
+    if let Some(len) = reading.multipart_threshold {
         hasher = hasher.with_multipart_threshold(len.get());
     }
-    if let Some(label) = &args.own.encoding {
+    if let Some(label) = &reading.encoding {
         hasher = hasher.with_list_encoding(label)?;
     }
-    if let Some(prefix) = &args.own.strip_prefix {
+    if let Some(prefix) = &reading.strip_prefix {
         hasher = hasher.stripping_prefix(prefix);
     }
-    if args.own.directory.is_some() && args.own.recursive {
+    if reading.drops_leading_dot {
         hasher = hasher.without_leading_dot();
     }
-    if args.own.sequential {
+    if reading.sequential {
         hasher = hasher.sequential();
     }
-    if args.own.direct {
+    if reading.direct {
         hasher = hasher.direct();
     }
-    for pattern in &args.own.exclude {
+    for pattern in &reading.exclude {
         hasher = hasher.excluding(pattern)?;
     }
     if let Some(name) = setting("ABREAST_BACKEND") {

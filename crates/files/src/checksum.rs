@@ -23,9 +23,12 @@ use abreast::Algorithm;
 pub enum Checksum {
     /// A hash, with digests of its usual length.
     Hash(Algorithm),
-    /// BLAKE2b with shorter digests, as `b2sum -l` gives. [`blake2b`](Self::blake2b) makes one.
+    /// BLAKE2b or SHAKE with digests of another length, as `b2sum -l` gives.
+    /// [`with_len`](Self::with_len) makes one.
     #[non_exhaustive]
-    ShortBlake2b {
+    Resized {
+        /// The hash.
+        algorithm: Algorithm,
         /// The length of a digest in bytes.
         len: u8,
     },
@@ -54,6 +57,8 @@ const OTHERS: [(Checksum, &[&str], usize); 6] = [
     (Checksum::Xxh128, &["xxh128", "xxhash128", "xxh3128"], 16),
 ];
 
+const RESIZABLE: [Algorithm; 3] = [Algorithm::Blake2b, Algorithm::Shake128, Algorithm::Shake256];
+
 impl Checksum {
     /// Every hash at its usual length, and then every other checksum.
     pub fn all() -> impl Iterator<Item = Self> {
@@ -61,20 +66,34 @@ impl Checksum {
         hashes.chain(OTHERS.map(|(checksum, ..)| checksum))
     }
 
-    /// BLAKE2b with digests of `len` bytes, if that is from 1 to 64.
-    pub fn blake2b(len: usize) -> Option<Self> {
-        match len {
-            64 => Some(Self::Hash(Algorithm::Blake2b)),
-            1..64 => Some(Self::ShortBlake2b { len: len as u8 }),
-            _ => None,
+    /// `algorithm` with digests of `len` bytes, if it has such.
+    pub fn with_len(algorithm: Algorithm, len: usize) -> Option<Self> {
+        if len == algorithm.digest_len() {
+            return Some(Self::Hash(algorithm));
         }
+        let is_possible = RESIZABLE.contains(&algorithm) && (1..=64).contains(&len);
+        is_possible.then_some(Self::Resized { algorithm, len: len as u8 })
+    }
+
+    /// What an untagged digest of `len` bytes may be, the most used first. These are all hashes.
+    pub(crate) fn guesses(len: usize) -> impl Iterator<Item = Self> {
+        let is_rare = |algorithm: &Algorithm| *algorithm == Algorithm::Ripemd160;
+        let all = move || Algorithm::ALL.iter().copied().filter(move |it| it.digest_len() == len);
+        let hashes = all().filter(move |it| !is_rare(it)).chain(all().filter(is_rare));
+        // Of the shorter forms of BLAKE2b, only this one is common.
+        hashes.map(Self::Hash).chain(Self::with_len(Algorithm::Blake2b, len).filter(|_| len == 32))
+    }
+
+    /// Whether it is a cryptographic hash.
+    pub(crate) fn is_hash(self) -> bool {
+        matches!(self, Self::Hash(_) | Self::Resized { .. })
     }
 
     /// The length of a value in bytes.
     pub fn digest_len(self) -> usize {
         match self {
             Self::Hash(algorithm) => algorithm.digest_len(),
-            Self::ShortBlake2b { len } => len.into(),
+            Self::Resized { len, .. } => len.into(),
             _ => self.row().1,
         }
     }
@@ -88,7 +107,9 @@ impl Checksum {
     pub(crate) fn tag(self) -> String {
         match self {
             Self::Hash(algorithm) => algorithm.tag().into(),
-            Self::ShortBlake2b { len } => format!("BLAKE2b-{}", 8 * usize::from(len)),
+            Self::Resized { algorithm, len } => {
+                format!("{}-{}", algorithm.tag(), 8 * usize::from(len))
+            }
             _ => self.row().0.to_ascii_uppercase(),
         }
     }
@@ -123,22 +144,19 @@ impl FromStr for Checksum {
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         name.parse().map(Self::Hash).or_else(|unknown| {
             let letters = name.to_ascii_lowercase().replace(['-', '_', '/'], "");
-            let bits = letters.strip_prefix("blake2b").and_then(|bits| bits.parse::<usize>().ok());
-            let blake2b =
-                bits.filter(|bits| bits % 8 == 0).and_then(|bits| Self::blake2b(bits / 8));
+            let resized = RESIZABLE.into_iter().find_map(|algorithm| {
+                let bits = letters.strip_prefix(algorithm.name())?.parse::<usize>().ok()?;
+                Self::with_len(algorithm, bits / 8).filter(|_| bits % 8 == 0)
+            });
             let other = OTHERS.iter().find(|(_, names, _)| names.contains(&&*letters));
-            blake2b.or(other.map(|&(checksum, ..)| checksum)).ok_or(unknown)
+            resized.or(other.map(|&(checksum, ..)| checksum)).ok_or(unknown)
         })
     }
 }
 
-/// `algorithms`, and then `others`, each once.
-pub(crate) fn joined(algorithms: &[Algorithm], others: &[Checksum]) -> Vec<Checksum> {
-    let mut all: Vec<_> = algorithms.iter().copied().map(Checksum::Hash).collect();
-    for other in others {
-        if !all.contains(other) {
-            all.push(*other);
-        }
+/// As its name in lower case.
+impl serde::Serialize for Checksum {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
-    all
 }

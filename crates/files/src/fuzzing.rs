@@ -3,17 +3,8 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use crate::lists::lines::{Ending, Lines};
-use crate::lists::{ListReader, Record, Surroundings};
-
-/// Surroundings in which every name of an odd length is a file's, so that both answers are met.
-struct SomeFiles;
-
-impl Surroundings for SomeFiles {
-    fn has_file(&self, name: &[u8]) -> bool {
-        name.len() % 2 == 1
-    }
-}
+use crate::parse::lines::{Ending, Lines};
+use crate::parse::{Parser, Record};
 
 /// Reads a checksum list, under a name that says nothing and under names that call for short values.
 pub fn list(bytes: &[u8]) {
@@ -23,14 +14,16 @@ pub fn list(bytes: &[u8]) {
 }
 
 fn count_entries(bytes: &[u8], list_name: &str) -> usize {
-    let lines = Lines::new(Cursor::new(bytes.to_vec()), Ending::Either);
+    let lines = Lines::new(Cursor::new(bytes.to_vec()), Ending::Either, None);
     let mut count = 0;
-    for record in ListReader::new(lines, Path::new(list_name), &[], SomeFiles) {
+    for record in Parser::new(lines, Path::new(list_name), &[]) {
         if let Ok(Record::Entry(entry)) = record {
-            assert!(!entry.name.is_empty() && !entry.claims.is_empty());
-            assert!(
-                entry.claims.iter().all(|claim| claim.algorithm.digest_len() == claim.digest.len())
-            );
+            for entry in [Some(&entry), entry.other.as_deref()].into_iter().flatten() {
+                let claims = &entry.content.claims;
+                // The other two lists are named as sidecars are, and so may have a bare digest.
+                assert!(!claims.is_empty() && (!entry.name.is_empty() || list_name != "list"));
+                assert!(claims.iter().all(|it| it.algorithm.digest_len() == it.digest.len()));
+            }
             count += 1;
         }
     }
@@ -39,9 +32,10 @@ fn count_entries(bytes: &[u8], list_name: &str) -> usize {
 
 /// Reads a torrent.
 pub fn torrent(bytes: &[u8]) {
-    if let Ok(torrent) = crate::jobs::torrent::Metainfo::parse(bytes) {
+    if let Ok(torrent) = crate::parse::torrent::Metainfo::parse(bytes) {
         for file in torrent.files.iter().filter(|file| !file.is_padding) {
-            let paths: Vec<_> = crate::jobs::torrent::names::spellings(&file.path.parts).collect();
+            let paths: Vec<_> =
+                crate::resolve::torrent_names::spellings(&file.path.parts).collect();
             let mut parts = paths.iter().flat_map(|path| path.components());
             assert!(!paths.is_empty());
             assert!(parts.all(|part| matches!(part, std::path::Component::Normal(_))));

@@ -27,32 +27,44 @@
 //! | one digest for a folder | [`tree_digest`](FileHasher::tree_digest) |
 //! | share the work among machines | [`list_tree`](FileHasher::list_tree), [`read_list`](FileHasher::read_list) |
 //! | verify a download | [`verify_torrent`](FileHasher::verify_torrent) |
+//!
+//! Every job that verifies hands its callback the same [`Event`]s, a [`FileReport`] for each file and a
+//! [`Note`] for anything else, and returns a [`Summary`] that says whether it has passed.
 
-#![forbid(unsafe_code)]
-
+// The way from a list to a verdict is `parse`, `resolve`, `read` and `judge`. The `jobs` take it.
+mod advice;
+mod catalogue;
 mod checksum;
+mod content;
+mod error;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
+mod hasher;
 mod jobs;
-mod lists;
+mod judge;
 mod names;
+mod parse;
+mod pattern;
 mod platform;
-mod reading;
+mod read;
+mod resolve;
+mod write;
 
+pub use advice::Advice;
 pub use checksum::Checksum;
-pub use jobs::audit::refresh::RefreshOptions;
-pub use jobs::audit::{AuditReport, Finding};
-pub use jobs::bag::{BagProblem, BagReport};
-pub use jobs::check::{CheckOptions, Checked, Summary, Verdict};
-pub use jobs::file_report::{FileReport, Fingerprint, Status};
+pub use content::Fingerprint;
+pub use error::{Error, display_error};
+pub use hasher::FileHasher;
+pub use jobs::check::CheckOptions;
 pub use jobs::hash::{Hashed, Outcome};
-pub use jobs::inventory::{ListContents, ListEntry};
-pub use jobs::list_file::ListFile;
-pub use jobs::settings::FileHasher;
-pub use jobs::torrent::{TorrentFile, TorrentReport};
-pub use lists::LineFault;
-pub use lists::write::{Format, Layout};
+pub use jobs::inventory::ListContents;
+pub use jobs::refresh::{Amount, RefreshOptions};
+pub use judge::{Cause, Coverage, Event, FileReport, Note, Share, Status, Summary};
 pub use names::{Escaping, display_name};
-pub use reading::inputs::Input;
-pub use reading::progress::Progress;
-pub use reading::walk::Skip;
+pub use parse::Fault;
+pub use read::inputs::Input;
+pub use read::progress::Progress;
+pub use read::walk::Skip;
+pub use write::format::{Format, Layout};
+pub use write::json::write_json;
+pub use write::list_file::ListFile;

@@ -30,14 +30,19 @@ impl Escaping {
     /// The escaped name. It is borrowed if nothing needed an escape, and owned otherwise.
     pub fn apply(self, path: &Path) -> Cow<'_, [u8]> {
         let name = path_bytes(path);
-        if name.iter().all(|&byte| matches!(byte, b' '..=b'~') && byte != b'\\') {
+        // On Windows no name has a backslash, so one that people read is plainly a separator.
+        let keeps_backslashes = cfg!(windows) && self == Self::Terminal;
+        if name
+            .iter()
+            .all(|&byte| matches!(byte, b' '..=b'~') && (byte != b'\\' || keeps_backslashes))
+        {
             return Cow::Borrowed(name);
         }
         let mut escaped = Vec::with_capacity(name.len() + 8);
         for (start, end, c) in name.char_indices() {
             let bytes = &name[start..end];
             match c {
-                '\\' => escaped.extend(b"\\\\"),
+                '\\' if !keeps_backslashes => escaped.extend(b"\\\\"),
                 '\n' => escaped.extend(b"\\n"),
                 '\r' => escaped.extend(b"\\r"),
                 _ if self == Self::Terminal && (steers_terminals(c) || !bytes.is_utf8()) => {

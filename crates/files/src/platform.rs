@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use bstr::ByteVec;
 
@@ -40,7 +41,19 @@ pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize>
 pub fn regular_len(path: &Path) -> io::Result<u64> {
     match path.metadata()? {
         metadata if metadata.is_file() => Ok(metadata.len()),
-        _ => Err(io::Error::other("not a regular file")),
+        metadata => {
+            let kind =
+                if metadata.is_dir() { io::ErrorKind::IsADirectory } else { io::ErrorKind::Other };
+            Err(io::Error::new(kind, "not a regular file"))
+        }
+    }
+}
+
+/// The time in nanoseconds since 1970. Times before 1678 and after 2261 count as those years.
+pub fn nanoseconds(time: SystemTime) -> i64 {
+    match time.duration_since(SystemTime::UNIX_EPOCH) {
+        Ok(after) => after.as_nanos().try_into().unwrap_or(i64::MAX),
+        Err(before) => -before.duration().as_nanos().try_into().unwrap_or(i64::MAX),
     }
 }
 
@@ -52,6 +65,46 @@ pub fn open_list(path: &Path) -> io::Result<File> {
 /// The absolute path without `.` parts and doubled separators, so that names can be compared.
 pub fn normalized(path: &Path) -> PathBuf {
     std::path::absolute(path).as_deref().unwrap_or(path).components().collect()
+}
+
+pub trait RealPath {
+    /// The absolute path of something that exists, with its links resolved. Use this and not
+    /// `canonicalize`, which on Windows fails for the drives that WinFsp and Dokan provide.
+    fn real_path(&self) -> io::Result<PathBuf>;
+}
+
+impl RealPath for Path {
+    fn real_path(&self) -> io::Result<PathBuf> {
+        self.canonicalize()
+            .or_else(|error| if cfg!(windows) { resolved_by_parts(self) } else { Err(error) })
+    }
+}
+
+fn resolved_by_parts(path: &Path) -> io::Result<PathBuf> {
+    // This fails for what does not exist, and for links that go round in circles.
+    path.metadata()?;
+    let path = normalized(path);
+    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Ok(path) };
+    let folder = resolved_by_parts(folder)?;
+    if path.is_symlink() {
+        return resolved_by_parts(&folder.join(path.read_link()?));
+    }
+    Ok(folder.join(name))
+}
+
+/// Passes over the error of a file system that lacks a call, such as `fsync` on SMB or `chmod` on FAT.
+pub fn unless_refused(result: io::Result<()>) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    #[cfg(unix)]
+    let codes = [rustix::io::Errno::NOTSUP, rustix::io::Errno::NOTTY].map(|it| it.raw_os_error());
+    // ERROR_INVALID_FUNCTION and ERROR_NOT_SUPPORTED.
+    #[cfg(not(unix))]
+    let codes = [1, 50];
+    let is_refusal = |error: &io::Error| {
+        matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported)
+            || error.raw_os_error().is_some_and(|code| codes.contains(&code))
+    };
+    result.or_else(|error| if is_refusal(&error) { Ok(()) } else { Err(error) })
 }
 
 /// How many threads a cap on the address space has room for. One too many would abort the process,
@@ -125,6 +178,20 @@ pub fn open_without_blocking(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
+/// [`open_without_blocking`] for a name in a folder, where the system can do that and it succeeds.
+pub fn open_at(_folder: Option<&File>, _name: &[u8]) -> Option<File> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, Mode, OFlags, openat};
+        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+        openat(_folder.map_or(CWD, std::os::fd::AsFd::as_fd), _name, flags, Mode::empty())
+            .ok()
+            .map(File::from)
+    }
+    #[cfg(not(target_os = "linux"))]
+    None
+}
+
 /// Undoes the flag of [`open_without_blocking`].
 pub fn allow_blocking(_file: &File) -> io::Result<()> {
     #[cfg(unix)]
@@ -165,4 +232,22 @@ pub fn read_cached_at(_: &File, _: &mut [u8], _: u64) -> Cached {
 pub fn reserve_descriptors(_count: usize) {
     #[cfg(target_os = "linux")]
     let _ = rustix::io::fcntl_dupfd_cloexec(io::stderr(), _count.try_into().unwrap_or(0));
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_are_resolved_without_the_system_too() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name| folder.path().join(name);
+        std::fs::create_dir_all(at("real/inner")).unwrap();
+        for (target, link) in [("real", "one"), ("one/inner", "two"), ("loop", "loop")] {
+            std::os::unix::fs::symlink(target, at(link)).unwrap();
+        }
+        for name in ["real", "one/inner", "two", "loop", "gone"] {
+            assert_eq!(resolved_by_parts(&at(name)).ok(), at(name).canonicalize().ok(), "{name}");
+        }
+    }
 }

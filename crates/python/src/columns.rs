@@ -1,103 +1,165 @@
-//! One column, Arrow's or NumPy's, whose values are the messages.
+//! Arrow's tables and columns, and NumPy's arrays, whose rows are the messages.
 
-use std::fmt::Display;
 use std::ops::Range;
 
-use arrow_array::{Array, RecordBatchReader, downcast_integer_array};
-use arrow_buffer::NullBuffer;
-use arrow_schema::DataType;
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, RecordBatch, RecordBatchReader, new_empty_array};
+use arrow_schema::extension::EXTENSION_TYPE_NAME_KEY;
+use arrow_schema::{DataType, Field};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
 use crate::arrow_capsules::{Results, import_stream, read_all};
-use crate::arrow_rows::{NULL, check_chunks, locate, stored_bytes, values_of};
+use crate::arrow_values::{Stored, check_chunks, is_stored, with_stored_bytes};
 use crate::buffer::Bytes;
+use crate::cells::exact::ENCODED;
+use crate::cells::{Column, Encoding, Rows, Writer};
 use crate::column_job::{ColumnJob, Part};
 use crate::digests::WINDOW;
 use crate::result_column::Layout;
-use crate::work;
+use crate::work::{self, SLICE_LEN};
 
-/// Hashes `rows` of `column`, whose logical nulls are `nulls`.
-fn hash_values(
-    column: &dyn Array,
-    nulls: Option<&NullBuffer>,
-    rows: Range<usize>,
+/// This many usual rows are still in the cache when they are hashed.
+const WRITTEN_WINDOW: usize = 512;
+
+/// Hashes `rows` of a column of text or bytes where they lie.
+fn hash_stored(column: &dyn Array, rows: Range<usize>, part: &mut Part<'_>) -> PyResult<()> {
+    let nulls = column.nulls();
+    with_stored_bytes!(column, values => {
+        let mut window = vec![&[][..]; rows.len().min(WINDOW)];
+        for first in rows.clone().step_by(WINDOW) {
+            let window = &mut window[..WINDOW.min(rows.end - first)];
+            for (message, row) in window.iter_mut().zip(first..) {
+                let is_null = nulls.is_some_and(|nulls| nulls.is_null(row));
+                *message = if is_null { &[] } else { values.at(row).map_err(|error| *error)? };
+            }
+            part.hash(window)?;
+        }
+    });
+    Ok(())
+}
+
+/// Hashes what `writers` make of `rows`, with `separator` between the cells.
+fn hash_written(
+    writers: &[Writer<'_>],
+    separator: &[u8],
+    mut rows: Range<usize>,
     part: &mut Part<'_>,
-) -> PyResult<()> {
-    let (values, mut positions, mut digits) = (values_of(column), Vec::new(), Vec::new());
-    for first in rows.clone().step_by(WINDOW) {
-        locate(column, nulls, first..rows.end.min(first + WINDOW), &mut positions)?;
-        let positions = &positions[..];
-        let messages = downcast_integer_array!(
-            values => as_decimal(values.values(), positions, &mut digits),
-            _ => stored_bytes(values, positions)?,
-        );
-        part.hash(&messages)?;
+) -> Result<(), Box<PyErr>> {
+    let (mut written, mut ends) = (Rows::default(), Vec::new());
+    while !rows.is_empty() {
+        for row in rows.by_ref().take(WRITTEN_WINDOW) {
+            for (column, write) in writers.iter().enumerate() {
+                if column > 0 && !separator.is_empty() {
+                    written.push(separator)?;
+                }
+                write(row, &mut written)?;
+            }
+            ends.push(written.len);
+            // Long rows are written a few at a time, to bound the memory.
+            if written.len >= SLICE_LEN {
+                break;
+            }
+        }
+        let (bytes, mut start) = (written.bytes(), 0);
+        let messages = ends.drain(..).map(|end| &bytes[std::mem::replace(&mut start, end)..end]);
+        part.hash(&messages.collect::<Vec<_>>())?;
+        written.len = 0;
     }
     Ok(())
 }
 
-/// As [`stored_bytes`], for the decimal text of integers. `digits` is room for that text.
-fn as_decimal<'a, N: itoa::Integer>(
-    numbers: &[N],
-    positions: &[usize],
-    digits: &'a mut Vec<itoa::Buffer>,
-) -> Vec<&'a [u8]> {
-    digits.resize(positions.len(), itoa::Buffer::new());
-    let messages = digits.iter_mut().zip(positions).map(|(room, &position)| {
-        if position == NULL { &[] } else { room.format(numbers[position]).as_bytes() }
+fn writers<'a>(
+    batch: &'a RecordBatch,
+    fields: &'a [Field],
+    encoding: Encoding<'a>,
+) -> PyResult<Vec<Writer<'a>>> {
+    let columns = batch.columns().iter().zip(fields).map(|(array, field)| Column {
+        array,
+        encoding,
+        extension: field.extension_type_name(),
+        name: field.name(),
+        depth: 0,
     });
-    messages.collect()
+    columns.map(Column::writer).collect()
 }
 
-fn unsupported(kind: impl Display) -> PyErr {
-    PyTypeError::new_err(format!(
-        "a column of {kind} has no one form as bytes; cast it to text or binary first, as with .cast(pa.string()), .cast(pl.String) or .astype('string')"
-    ))
-}
-
-/// The usual advice would mislead here, since a cast yields the stored form: a UUID's 16 raw bytes.
-#[pyfunction]
-pub fn refuse_extension(name: &str) -> PyResult<()> {
-    Err(PyTypeError::new_err(format!(
-        "a column of {name} has no one form as bytes; make it text with str() on each value but nulls. A cast to string would hash the stored form instead, such as a UUID's 16 raw bytes"
-    )))
-}
-
-fn check(kind: &DataType) -> PyResult<()> {
-    use DataType::*;
-    match kind {
-        Dictionary(_, values) if !matches!(**values, Dictionary(..)) => check(values),
-        Null | Utf8 | LargeUtf8 | Utf8View | Binary | LargeBinary | BinaryView
-        | FixedSizeBinary(_) => Ok(()),
-        _ if kind.is_integer() => Ok(()),
-        _ => Err(unsupported(kind)),
-    }
-}
-
-/// Hashes the one column of `table`. With `views`, the result has the layout that Polars keeps.
-#[pyfunction]
-pub fn hash_arrow(job: &ColumnJob, table: &Bound<'_, PyAny>, views: bool) -> PyResult<Results> {
+/// With `views`, the result has the layout that Polars keeps.
+fn hash_table(
+    job: &ColumnJob,
+    table: &Bound<'_, PyAny>,
+    encoding: Encoding<'_>,
+    encoded: &[bool],
+    views: bool,
+) -> PyResult<Results> {
     let reader = import_stream(table)?;
-    match &reader.schema().fields()[..] {
-        [field] => match field.extension_type_name() {
-            Some(name) => refuse_extension(name)?,
-            None => check(field.data_type())?,
-        },
-        _ => return Err(PyTypeError::new_err("one column is required")),
+    let (schema, (batches, stored_len)) = (reader.schema(), read_all(reader)?);
+    let mut fields: Vec<_> = schema.fields().iter().map(|field| Field::clone(field)).collect();
+    for (field, _) in fields.iter_mut().zip(encoded).filter(|(_, is_encoded)| **is_encoded) {
+        field.metadata_mut().insert(EXTENSION_TYPE_NAME_KEY.to_owned(), ENCODED.to_owned());
     }
-    let (batches, cost) = read_all(reader)?;
-    let cost = job.cost(cost, batches.iter().map(|batch| batch.num_rows()).sum());
+    let (fields, is_column) = (&fields[..], matches!(encoding, Encoding::Alone));
+    if is_column && fields.len() != 1 {
+        return Err(PyTypeError::new_err("one column is required"));
+    }
+    let is_in_place =
+        is_column && is_stored(fields[0].data_type()) && fields[0].extension_type_name().is_none();
+    // A type is refused even if there are no rows.
+    if !is_in_place && batches.is_empty() {
+        let columns = fields.iter().map(|field| new_empty_array(field.data_type())).collect();
+        writers(
+            &RecordBatch::try_new(schema.clone(), columns).map_err(crate::value_error)?,
+            fields,
+            encoding,
+        )?;
+    }
+    let (separator, null) = match encoding {
+        Encoding::Joined { separator, null } => (separator, null),
+        _ => Default::default(),
+    };
+    let count: usize = batches.iter().map(RecordBatch::num_rows).sum();
+    let glue_len = count.saturating_mul(fields.len()).saturating_mul(separator.len() + null.len());
+    let cost = job.cost(stored_len.saturating_add(glue_len), count);
     work::run(table.py(), cost, |signals| {
-        let chunks: Vec<_> = batches.iter().map(|batch| batch.column(0)).collect();
-        check_chunks(chunks.iter().copied(), signals)?;
-        let shapes: Vec<_> =
-            chunks.iter().map(|chunk| (chunk.len(), chunk.logical_nulls())).collect();
-        job.run_for_arrow(&shapes, views, cost, signals, &|index, rows, part| {
-            hash_values(chunks[index], shapes[index].1.as_ref(), rows, part)
+        for index in 0..fields.len() {
+            check_chunks(batches.iter().map(|batch| batch.column(index)), signals)?;
+        }
+        let nulls =
+            |batch: &RecordBatch| is_column.then(|| batch.column(0).logical_nulls()).flatten();
+        let shapes: Vec<_> = batches.iter().map(|batch| (batch.num_rows(), nulls(batch))).collect();
+        let written =
+            batches.iter().filter(|_| !is_in_place).map(|batch| writers(batch, fields, encoding));
+        let written = written.collect::<PyResult<Vec<_>>>()?;
+        job.run_for_arrow(&shapes, views, cost, signals, &|index, rows, part| match written
+            .get(index)
+        {
+            Some(writers) => hash_written(writers, separator, rows, part).map_err(|error| *error),
+            None => hash_stored(batches[index].column(0), rows, part),
         })
     })
+}
+
+#[pyfunction]
+pub fn hash_arrow(job: &ColumnJob, table: &Bound<'_, PyAny>, views: bool) -> PyResult<Results> {
+    hash_table(job, table, Encoding::Alone, &[], views)
+}
+
+/// `glue` is the separator and the null of joined text. Without it the encoding is the exact one, in which
+/// some columns may be `encoded` already.
+#[pyfunction]
+pub fn hash_rows(
+    job: &ColumnJob,
+    table: &Bound<'_, PyAny>,
+    encoded: Vec<bool>,
+    glue: Option<(String, String)>,
+    views: bool,
+) -> PyResult<Results> {
+    let encoding = glue.as_ref().map_or(Encoding::Exact, |(separator, null)| Encoding::Joined {
+        separator: separator.as_bytes(),
+        null: null.as_bytes(),
+    });
+    hash_table(job, table, encoding, &encoded, views)
 }
 
 /// Hashes `count` rows of equal length. With `trim`, as in NumPy's strings, NULs at a row's end are

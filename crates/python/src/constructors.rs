@@ -17,7 +17,7 @@ use crate::value_error;
 
 /// An argument that may be left out. Unlike with `Option`, Python's `None` is no way to leave it out,
 /// so that `sha256(None)` is an error and not the digest of nothing.
-pub struct Given<'py>(Option<Bound<'py, PyAny>>);
+pub struct Given<'py>(pub Option<Bound<'py, PyAny>>);
 
 impl<'py> FromPyObject<'_, 'py> for Given<'py> {
     type Error = Infallible;
@@ -39,12 +39,12 @@ fn either<T>(first: Option<T>, second: Option<T>, names: &str) -> PyResult<Optio
     Ok(first.or(second))
 }
 
-/// Whether the algorithm takes `digest_size` and `key`, as only BLAKE2 does.
+/// Whether the algorithm takes `digest_size`, `key`, `salt` and `person`, as only BLAKE2 does.
 fn has_parameters(algorithm: Algorithm) -> bool {
     Hasher::with_key(algorithm, []).is_ok()
 }
 
-/// Checks one of hashlib's further parameters of BLAKE2, or a keyword that is unknown. A parameter
+/// Checks one of hashlib's parameters for trees of BLAKE2, or a keyword that is unknown. A parameter
 /// passes only with its default value, since any other would change the digest.
 #[cold]
 fn check_keyword(algorithm: Algorithm, keyword: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
@@ -53,14 +53,13 @@ fn check_keyword(algorithm: Algorithm, keyword: &str, value: &Bound<'_, PyAny>) 
         || PyTypeError::new_err(format!("{name}() got an unexpected keyword argument '{keyword}'"));
     let is_default = match keyword {
         _ if !has_parameters(algorithm) => return Err(unexpected()),
-        "salt" | "person" => value.extract::<Bytes>()?.as_ref().is_empty(),
         "fanout" | "depth" => value.eq(1)?,
         "leaf_size" | "node_offset" | "node_depth" | "inner_size" | "last_node" => value.eq(0)?,
         _ => return Err(unexpected()),
     };
     if !is_default {
         return Err(PyTypeError::new_err(format!(
-            "abreast's {name} does not support '{keyword}', only digest_size and key; use hashlib.{name} for this hash"
+            "abreast's {name} does not support '{keyword}', only digest_size, key, salt and person; use hashlib.{name} for this hash"
         )));
     }
     Ok(())
@@ -72,18 +71,19 @@ fn start(
     engine: Engine,
     (data, string): (Given, Given),
     digest_size: Option<i64>,
-    key: Given,
+    parameters: [Given; 3],
 ) -> PyResult<Hash> {
     let data = either(data.0, string.0, "data and string")?;
     // Nearly all calls have `bytes` and nothing else.
-    if let (Some(data), None, None) = (&data, digest_size, &key.0)
+    if let (Some(data), None, [Given(None), Given(None), Given(None)]) =
+        (&data, digest_size, &parameters)
         && let Ok(bytes) = data.cast_exact::<PyBytes>()
     {
         return Hash::start(py, engine, SoFar::EMPTY, bytes.as_bytes());
     }
     let data = data.map(|data| data.extract()).transpose()?;
-    let key = key.0.map(|key| key.extract()).transpose()?;
-    start_with_parameters(py, engine, data, digest_size, key)
+    let [key, salt, person] = parameters.map(|given| given.0.map(|it| it.extract()).transpose());
+    start_with_parameters(py, engine, data, digest_size, [key?, salt?, person?])
 }
 
 fn start_with_parameters(
@@ -91,28 +91,32 @@ fn start_with_parameters(
     mut engine: Engine,
     data: Option<Bytes>,
     digest_size: Option<i64>,
-    key: Option<Bytes>,
+    parameters: [Option<Bytes>; 3],
 ) -> PyResult<Hash> {
-    if (digest_size.is_some() || key.is_some()) && !has_parameters(engine.algorithm()) {
+    let has_any = parameters.iter().any(Option::is_some);
+    if (digest_size.is_some() || has_any) && !has_parameters(engine.algorithm()) {
         let name = python_name(engine.algorithm());
         return Err(PyTypeError::new_err(format!(
-            "{name} takes no digest_size or key; BLAKE2 does"
+            "{name} takes no digest_size, key, salt or person; BLAKE2 does"
         )));
     }
     if let Some(size) = digest_size {
         let size = size.try_into().map_err(|_| value_error("digest_size must not be negative"))?;
         engine = engine.with_digest_len(size).map_err(value_error)?;
     }
-    let so_far = match key {
-        Some(key) => Hasher::with_key(engine, key).map_err(value_error)?.into(),
-        None => SoFar::EMPTY,
+    let so_far = if has_any {
+        let [key, salt, person] =
+            parameters.each_ref().map(|it| it.as_ref().map_or(&[][..], Bytes::as_ref));
+        Hasher::with_parameters(engine, key, salt, person).map_err(value_error)?.into()
+    } else {
+        SoFar::EMPTY
     };
     Hash::start(py, engine, so_far, data.as_ref().map_or(&[], Bytes::as_ref))
 }
 
 /// Start a hash, as `hashlib.new` does. `name` is another name for `algorithm`, and `string` for `data`.
 ///
-/// BLAKE2 takes `digest_size` and `key`. `usedforsecurity` is accepted and has no effect.
+/// BLAKE2 takes `digest_size`, `key`, `salt` and `person`. `usedforsecurity` is accepted and has no effect.
 #[pyfunction]
 #[pyo3(
     signature = (
@@ -120,7 +124,7 @@ fn start_with_parameters(
         string = Given(None), digest_size = None, key = Given(None), salt = Given(None),
         person = Given(None)
     ),
-    text_signature = "(algorithm=None, data=b'', *, usedforsecurity=True, name=None, string=b'', digest_size=None, key=b'')"
+    text_signature = "(algorithm=None, data=b'', *, usedforsecurity=True, name=None, string=b'', digest_size=None, key=b'', salt=b'', person=b'')"
 )]
 #[expect(clippy::too_many_arguments, reason = "they are hashlib's keywords")]
 pub fn new(
@@ -138,14 +142,7 @@ pub fn new(
     let _ = usedforsecurity;
     let name = either(algorithm, name, "algorithm and name")?
         .ok_or_else(|| PyTypeError::new_err("new() needs the name of an algorithm"))?;
-    let engine = crate::engine(name)?;
-    // Taking `**others` instead would make PyO3 use a slower calling convention for every call.
-    for (keyword, value) in [("salt", salt.0), ("person", person.0)] {
-        if let Some(value) = value {
-            check_keyword(engine.algorithm(), keyword, &value)?;
-        }
-    }
-    start(py, engine, (data, string), digest_size, key)
+    start(py, crate::engine(name)?, (data, string), digest_size, [key, salt, person])
 }
 
 /// The `self` of a constructor such as `sha256`, which is its one method under another name.
@@ -164,7 +161,7 @@ impl Starter {
         string: Given,
     ) -> PyResult<Hash> {
         let _ = usedforsecurity;
-        start(py, self.0, (data, string), None, Given(None))
+        start(py, self.0, (data, string), None, [const { Given(None) }; 3])
     }
 
     /// Python pickles a bound method as `getattr(self, name)`. So this object is pickled as the
@@ -182,7 +179,7 @@ pub struct Constructor(Engine);
 impl Constructor {
     #[pyo3(signature = (
         data = Given(None), *, usedforsecurity = None, string = Given(None), digest_size = None,
-        key = Given(None), **others
+        key = Given(None), salt = Given(None), person = Given(None), **others
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are hashlib's keywords")]
     fn __call__(
@@ -193,6 +190,8 @@ impl Constructor {
         string: Given,
         digest_size: Option<i64>,
         key: Given,
+        salt: Given,
+        person: Given,
         others: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Hash> {
         let _ = usedforsecurity;
@@ -201,7 +200,7 @@ impl Constructor {
                 check_keyword(self.0.algorithm(), keyword.extract()?, &value)?;
             }
         }
-        start(py, self.0, (data, string), digest_size, key)
+        start(py, self.0, (data, string), digest_size, [key, salt, person])
     }
 
     /// Pickles by name, as a function does.
@@ -227,6 +226,8 @@ pub fn constructors(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
             constructor.setattr("__qualname__", &name)?;
             constructor.setattr("MAX_DIGEST_SIZE", algorithm.digest_len())?;
             constructor.setattr("MAX_KEY_SIZE", algorithm.digest_len())?;
+            constructor.setattr("SALT_SIZE", algorithm.digest_len() / 4)?;
+            constructor.setattr("PERSON_SIZE", algorithm.digest_len() / 4)?;
             all.set_item(name, constructor)?;
         } else {
             let method = Bound::new(py, Starter(algorithm.into()))?.getattr("constructor")?;

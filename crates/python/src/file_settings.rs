@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::io;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use abreast_files::{Checksum, FileHasher};
+use abreast_files::{Advice, Checksum, Error, FileHasher, display_error};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
@@ -25,20 +26,46 @@ pub fn checksum(name: &str) -> PyResult<Checksum> {
     })
 }
 
+/// The `OSError` that Python's own `open` would give. One that came from Python is given back.
+pub fn os_error(py: Python<'_>, path: Option<&Path>, error: io::Error) -> PyErr {
+    let error = match error.downcast::<PyErr>() {
+        Ok(own) => return own,
+        Err(error) => error,
+    };
+    // Python picks the subclass by the code, which the library's own errors lack.
+    let class = PyErr::from(io::Error::from(error.kind())).get_type(py);
+    let is_plain =
+        error.raw_os_error().is_some() || !class.is_subclass_of::<PyOSError>().is_ok_and(|is| is);
+    let class = if is_plain { py.get_type::<PyOSError>() } else { class };
+    let (errno, winerror) =
+        if cfg!(windows) { (None, error.raw_os_error()) } else { (error.raw_os_error(), None) };
+    let arguments = (errno, display_error(&error), path.map(Path::as_os_str), winerror);
+    class.call1(arguments).map_or_else(|error| error, PyErr::from_value)
+}
+
 /// A fault in the content or the arguments is a `ValueError`, and any other an `OSError`.
-pub fn job_error(error: io::Error) -> PyErr {
-    if matches!(error.kind(), io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput) {
-        return value_error(error);
+pub fn job_error(py: Python<'_>, error: impl Into<Error>) -> PyErr {
+    let error = error.into();
+    match error.cause.kind() {
+        io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => value_error(error),
+        _ => os_error(py, error.path.as_deref(), error.cause),
     }
-    // Once the library has added a file's name to an error, the system's code is only in its text.
-    let text = error.to_string();
-    if let Some((cause, code)) = text.rsplit_once(" (os error ")
-        && let Ok(code) = code.trim_end_matches(')').parse::<i32>()
-    {
-        let (errno, winerror) = if cfg!(windows) { (None, Some(code)) } else { (Some(code), None) };
-        return PyOSError::new_err((errno, cause.to_owned(), None::<String>, winerror));
-    }
-    error.into()
+}
+
+/// Has the library's messages speak of Python's arguments. The command does not call this.
+pub fn use_pythons_wording() {
+    Advice::set_wording(|advice| match advice {
+        Advice::Accept => "accept=".into(),
+        Advice::Algorithm => "algorithm=".into(),
+        Advice::Audit => "audit()".into(),
+        Advice::Directory(folder) => format!("os.chdir({folder:?})"),
+        Advice::Encoding(label) => format!("encoding={label:?}"),
+        Advice::Exclude => "exclude".into(),
+        Advice::Force => "force=True".into(),
+        Advice::PartSize => "part_size=".into(),
+        Advice::Refresh => "refresh()".into(),
+        Advice::StripPrefix(prefix) => format!("strip_prefix={prefix:?}"),
+    });
 }
 
 #[pyclass(frozen)]
@@ -64,6 +91,7 @@ impl FileSettings {
         strip_prefix: OsString,
         hashing_threads: Option<NonZeroUsize>,
     ) -> PyResult<Self> {
+        use_pythons_wording();
         let mut hasher = FileHasher::new().stripping_prefix(strip_prefix);
         if let Some(threads) = threads {
             hasher = hasher.with_threads(threads);

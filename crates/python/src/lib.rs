@@ -2,13 +2,13 @@
 
 #[allow(unsafe_code)]
 mod arrow_capsules;
-mod arrow_rows;
+mod arrow_values;
 mod batches;
 #[allow(unsafe_code)]
 mod buffer;
 #[allow(unsafe_code)]
 mod bulk;
-mod cell_text;
+mod cells;
 mod ciphers;
 mod column_job;
 mod columns;
@@ -16,9 +16,9 @@ mod constructors;
 mod digests;
 mod file_settings;
 mod files;
-mod folders;
 mod hasher;
 mod items;
+mod jobs;
 #[allow(unsafe_code)]
 mod memory;
 mod merkle;
@@ -26,16 +26,19 @@ mod merkle;
 mod named_function;
 #[allow(unsafe_code)]
 mod new_bytes;
+mod pool;
+mod proofs;
+mod report;
 #[allow(unsafe_code)]
 mod result_column;
-mod rows;
+mod secrecy;
 mod shared;
 mod so_far;
 mod work;
 
 use std::fmt::Display;
 
-use abreast::{Algorithm, Engine};
+use abreast::Engine;
 use abreast_files::Checksum;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -44,16 +47,12 @@ fn value_error(error: impl Display) -> PyErr {
     PyValueError::new_err(error.to_string())
 }
 
-fn algorithm(name: &str) -> PyResult<Algorithm> {
-    name.parse().map_err(value_error)
-}
-
-/// Also takes the names of shorter BLAKE2b that files have, such as `blake2b-256`.
+/// Also takes the names with a length that files have, such as `blake2b-256`.
 fn engine(name: &str) -> PyResult<Engine> {
     match name.parse().map_err(value_error)? {
         Checksum::Hash(algorithm) => Ok(Engine::new(algorithm)),
-        Checksum::ShortBlake2b { len, .. } => {
-            Engine::new(Algorithm::Blake2b).with_digest_len(len.into()).map_err(value_error)
+        Checksum::Resized { algorithm, len, .. } => {
+            Engine::new(algorithm).with_digest_len(len.into()).map_err(value_error)
         }
         other => Err(value_error(format!("{other} is only for files; see hash_files"))),
     }
@@ -72,21 +71,23 @@ mod _native {
     #[pymodule_export]
     use super::column_job::ColumnJob;
     #[pymodule_export]
-    use super::columns::{hash_arrow, hash_fixed, refuse_extension};
+    use super::columns::{hash_arrow, hash_fixed, hash_rows};
     #[pymodule_export]
     use super::constructors::{Constructor, constructors, new};
     #[pymodule_export]
     use super::file_settings::FileSettings;
     #[pymodule_export]
-    use super::files::{hash_files, list_tree, read_list, s3_etag, verify};
-    #[pymodule_export]
-    use super::folders::{audit, compare, make_bag, refresh, tree_digest, validate_bag};
+    use super::files::{hash_files, list_tree, s3_etag};
     #[pymodule_export]
     use super::hasher::{Hash, update_many};
     #[pymodule_export]
+    use super::jobs::{List, audit, compare, make_bag, refresh, tree_digest, validate_bag, verify};
+    #[pymodule_export]
     use super::merkle::{merkle_root, merkle_tree_hash};
     #[pymodule_export]
-    use super::rows::hash_rows;
+    use super::pool::{Pool, Stream};
+    #[pymodule_export]
+    use super::proofs::{MerkleTree, verify_consistency, verify_inclusion};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -16,7 +16,7 @@ use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::DataType;
 use pyo3::prelude::*;
 
-use crate::arrow_rows::MAX_INLINE_LEN;
+use crate::arrow_values::MAX_INLINE_LEN;
 use crate::memory::{ask_for_huge_pages, reserve, zeros};
 use crate::value_error;
 
@@ -213,7 +213,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// `arrow_rows::viewed` describes a view.
+    /// [`arrow_values`](crate::arrow_values) describes a view.
     fn write_views(&mut self, results: &[u8]) {
         let width = self.shape.width();
         let (views, rest) = mem::take(&mut self.views).split_at_mut(results.len() / width);

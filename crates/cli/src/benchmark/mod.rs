@@ -11,7 +11,7 @@ use abreast::{Algorithm, Engine};
 use abreast_files::{Checksum, FileHasher};
 use serde_json::json;
 
-use crate::args::{OwnFlags, Subject};
+use crate::args::Subject;
 use crate::console::Console;
 pub use ciphers::NAMES as CIPHER_NAMES;
 
@@ -102,14 +102,19 @@ fn write_table(text: &mut Vec<u8>, name: &str, rows: &[Row], ghz: f64) -> io::Re
     Ok(())
 }
 
-pub fn run(flags: &OwnFlags, hasher: &FileHasher, console: &mut Console) -> io::Result<bool> {
+pub fn run(
+    subjects: &[Subject],
+    json: bool,
+    hasher: &FileHasher,
+    console: &mut Console,
+) -> io::Result<bool> {
     let hashes = Algorithm::ALL.iter().map(|&algorithm| Subject::Hash(algorithm.into()));
     let all: Vec<_> = hashes.chain(ciphers::NAMES.map(Subject::Cipher)).collect();
-    let subjects = if flags.subjects.is_empty() { &all } else { &flags.subjects };
+    let subjects = if subjects.is_empty() { &all } else { subjects };
     let backend = hasher.engine(Algorithm::Sha256).backend();
     let data: Vec<u8> =
         (0..64 * MESSAGE_LEN as u32).map(|at| (at.wrapping_mul(0x9e37_79b9) >> 24) as u8).collect();
-    if !flags.json {
+    if !json {
         console.print(
             b"One core, messages of 16 KiB in cache. Medians, with half the interquartile range.\n\
               Speed-up is over the fastest kernel for one message or block; * marks the choice for many.\n",
@@ -132,7 +137,7 @@ pub fn run(flags: &OwnFlags, hasher: &FileHasher, console: &mut Console) -> io::
     }
     for (name, contenders) in tables {
         let (rows, ghz) = measure(contenders);
-        if flags.json {
+        if json {
             let rounded = |value: f64| (value * 1e4).round() / 1e4;
             records.extend(rows.iter().map(|row| {
                 json!({
@@ -152,7 +157,7 @@ pub fn run(flags: &OwnFlags, hasher: &FileHasher, console: &mut Console) -> io::
             console.flush()?;
         }
     }
-    if flags.json {
+    if json {
         let backend = backend.name();
         let report = json!({"version": env!("CARGO_PKG_VERSION"), "backend": backend, "message_len": MESSAGE_LEN, "kernels": records});
         console.print(format!("{report:#}\n").as_bytes())?;

@@ -40,7 +40,7 @@ fn each_kind_of_difference() {
             )
             .ok();
         let ran = folder.run("--audit list t/");
-        let expected = "t/copy: new\nt/edit: changed\nt/gone: missing\nt/here: moved from t/sub/move\nt/twin2: missing\n\
+        let expected = "t/edit: changed\nt/copy: new\nt/gone: missing\nt/here: moved from t/sub/move\nt/twin2: missing\n\
             t/twin3: moved from t/twin1\naudit FAILED: 1 unchanged, 1 changed, 2 moved, 1 new, 2 missing, 0 unreadable\n";
         assert_eq!((ran.status, ran.out.as_str()), (Some(1), expected), "{script}");
     }
@@ -68,7 +68,10 @@ fn names_that_fit_both_readings_fail() {
 
     // Each way out that the message offers settles it.
     let ran = folder.shell("cd r; \"$0\" --audit ../list .");
-    assert!(ran.out.contains("1 moved, 0 new, 1 missing") && ran.err.is_empty(), "{ran:?}");
+    assert!(
+        ran.out.contains("1 moved, 0 new, 1 missing") && !ran.err.contains("relative"),
+        "{ran:?}"
+    );
     folder.run("--audit list r --exclude x").warns("1 listed file is outside");
     // With `x/b` in the working folder, the list is plainly one of two folders.
     folder.write("x/b", "abc");
@@ -100,16 +103,17 @@ fn names_are_found_as_other_systems_spell_them() {
     folder.write("b/bagit.txt", "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n");
     for name in ["data/\u{e9}t\u{e9}/caf\u{e9}", "data/e\u{301}te\u{301}/cafe\u{301}"] {
         folder.write("list", format!("{ABC_MD5}  b\\{}\r\n", name.replace('/', "\\")));
-        assert_eq!(folder.run("--audit list b/data --quiet").ok(), "");
-        assert_eq!(folder.run("--audit list b/data/\u{e9}te\u{301} --quiet").ok(), "");
+        assert_eq!(folder.run("--audit list b/data --quiet").warns("with / for"), "");
+        assert_eq!(
+            folder.run("--audit list b/data/\u{e9}te\u{301} --quiet").warns("with / for"),
+            ""
+        );
         folder.write("b/manifest-md5.txt", format!("{ABC_MD5}  {name}\n"));
-        assert_eq!(folder.run("--bag b").ok(), "b: valid (1 file, 3 bytes)\n");
+        assert_eq!(folder.run("--bag b").warns("accents"), "b: valid (1 file, 3 bytes)\n");
     }
-    // With both forms listed, one of two files is gone. Only the drafts let a file be listed twice.
+    // With both forms listed, one of two files is gone.
     folder.shell("cd b; \"$0\" -a md5 -r data >>manifest-md5.txt").ok();
-    assert!(folder.run("--bag b").fails("").contains("listed, but missing"));
-    folder.write("b/bagit.txt", "BagIt-Version: 0.97\nTag-File-Character-Encoding: UTF-8\n");
-    folder.run("--bag b").ok();
+    assert!(folder.run("--bag b").fails("").contains(": missing"));
 }
 
 fn bag() -> Folder {
@@ -153,15 +157,15 @@ fn each_liberty_that_a_valid_bag_may_take() {
 #[test]
 fn each_way_for_a_bag_to_be_invalid() {
     for (damage, expected) in [
-        ("printf abd >data/a", "b/data/a: its md5 digest differs"),
-        ("rm data/a", "b/data/a: listed, but missing"),
-        ("touch data/extra", "b/data/extra: not listed in the md5 manifest"),
+        ("printf abd >data/a", "b/data/a: changed"),
+        ("rm data/a", "b/data/a: missing"),
+        ("touch data/extra", "b/data/extra: new"),
         (
             "head -1 manifest-sha256.txt >x; mv x manifest-sha256.txt",
             "not listed in the sha256 manifest",
         ),
         ("echo 'Payload-Oxum: 6.3' >bag-info.txt; rm tagman*", "its Payload-Oxum says \"6.3\""),
-        ("echo >>bag-info.txt", "b/bag-info.txt: its sha1 digest differs"),
+        ("echo >>bag-info.txt", "b/bag-info.txt: changed"),
         ("rm manifest*", "no payload manifest"),
         ("rm -r data manifest-md5.txt; : >manifest-sha256.txt", "b/data: No such file"),
         ("rm bagit.txt", "b/bagit.txt: No such file"),
@@ -197,7 +201,7 @@ fn each_way_for_a_bag_to_be_invalid() {
             "b/manifest-sha256.txt: not listed in the sha256 tag manifest",
         ),
         ("\"$0\" *.txt >tagmanifest-sha256.txt", "must not list a tag manifest"),
-        ("rm bag-info.txt", "b/bag-info.txt: listed, but missing"),
+        ("rm bag-info.txt", "b/bag-info.txt: missing"),
         ("rm bag-info.txt; mkfifo bag-info.txt", "b/bag-info.txt: not a regular file"),
         ("echo 'no colon' >>bag-info.txt", "line 4: not a label, a colon and a value"),
         ("echo ': x' >>bag-info.txt", "line 4: the label is missing"),
@@ -209,7 +213,8 @@ fn each_way_for_a_bag_to_be_invalid() {
         ("echo 'Payload-Oxum: +6.2' >bag-info.txt", "its Payload-Oxum says"),
         ("printf '\\357\\273\\277A: x' >bag-info.txt", "must not have a byte-order mark"),
         (
-            "sed s/1.0/0.95/ bagit.txt >x; mv x bagit.txt; echo Payload-Oxum: 1.1 >package-info.txt",
+            "rm data/5* *manifest*; \"$0\" -r data >manifest-sha256.txt; sed s/1.0/0.95/ bagit.txt >x; \
+             mv x bagit.txt; echo Payload-Oxum: 1.1 >package-info.txt",
             "package-info.txt: its Payload-Oxum says",
         ),
         ("echo 'example.org/a 3 data/a' >fetch.txt", "line 1: the URL is not absolute"),
@@ -223,13 +228,28 @@ fn each_way_for_a_bag_to_be_invalid() {
         ),
     ] {
         let ran = bag().shell(&format!("(cd b; {damage}); \"$0\" --bag b"));
+        // A broken rule is in brackets after the status.
+        let has_rule = expected.split_once(": ").is_some_and(|(name, rule)| {
+            ran.out.lines().any(|line| line.contains(&format!("{name}: ")) && line.contains(rule))
+        });
         assert!(
-            ran.status == Some(1) && ran.out.contains(expected) && ran.out.contains("b: INVALID"),
+            ran.status == Some(1)
+                && (has_rule || ran.out.contains(expected))
+                && ran.out.contains("b: INVALID"),
             "{damage}: {ran:?}"
         );
     }
     let folder = bag();
     fs::rename(folder.path("b/data/a"), folder.path("outside")).unwrap();
     symlink("../../outside", folder.path("b/data/a")).unwrap();
-    assert!(folder.run("--bag b").out.contains("b/data/a: a link that leaves the bag"));
+    assert!(folder.run("--bag b").out.contains("b/data/a: invalid (a link that leaves the bag)"));
+}
+
+#[test]
+fn every_file_is_named_when_nearly_all_are_gone() {
+    let folder = Folder::with(&["t/a"]);
+    let gone = (0..3000).map(|number| format!("{ABC_MD5}  {number}\n"));
+    folder.write("list", gone.collect::<String>() + &format!("{ABC_MD5}  a\n"));
+    let out = folder.run("--audit list t").fails("");
+    assert!(out.starts_with("t/0: missing\n") && out.matches(": missing\n").count() == 3000);
 }

@@ -38,7 +38,8 @@ fn a_folder_becomes_a_bag() {
 #[test]
 fn odd_names_and_inner_links_survive() {
     let folder = Folder::with(&["t/50% off", "t/a%0ab%25", "t/line\r\nbreak", "t/sub/ é "]);
-    folder.shell("ln -s '../50% off' t/sub/link; cd t/sub; \"$0\" -a md5 --make-bag ..").ok();
+    let made = folder.shell("ln -s '../50% off' t/sub/link; cd t/sub; \"$0\" -a md5 --make-bag ..");
+    assert_eq!((made.status, made.err.matches("bagit.py").count()), (Some(0), 2));
     let written = ["50% off", "a%250ab%2525", "line%0D%0Abreak", "sub/ é ", "sub/link"];
     let manifest = written.map(|name| format!("{ABC_MD5}  data/{name}\n")).concat();
     assert_eq!(read(&folder, "t/manifest-md5.txt"), manifest);
@@ -55,7 +56,7 @@ fn a_refused_folder_stays_as_it_was() {
         ("mkfifo t/x", "", "t/x: it is not a regular file"),
         ("mkdir t/.abreast-bagging; touch t/.abreast-bagging/mine", "", "needs this name"),
         ("", "-a blake3", "not blake3"),
-        ("", "-a crc32", "cannot take crc32"),
+        ("", "-a crc32", "not crc32"),
         ("", "--exclude a", "cannot be used"),
         #[cfg(target_os = "linux")]
         (r"touch t/$(printf '\377')", "", "must be UTF-8"),

@@ -3,7 +3,9 @@
 #![cfg(target_os = "linux")]
 
 use std::fs::{self, File};
+use std::path::Path;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use abreast::Algorithm::{Md5, Sha1};
 
@@ -24,9 +26,20 @@ fn run_with_change(folder: &Folder, command: &str, script: &str) -> Ran {
     shell.args(["-c", &format!("exec {command}"), BINARY]);
     let child = shell.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let pid = rustix::process::Pid::from_child(&child);
-    wait_for(PATIENCE, || figure(&child, "io", "rchar:") > 1 << 20);
+    let process = Path::new("/proc").join(child.id().to_string());
+    let is_mapped = || fs::read_to_string(process.join("maps")).unwrap().contains("/t/f\n");
+    let has_ended = || fs::read_to_string(process.join("stat")).unwrap().contains(") Z ");
+    wait_for(PATIENCE, || figure(&child, "io", "rchar:") > 1 << 20 || is_mapped() || has_ended());
     rustix::process::kill_process(pid, rustix::process::Signal::STOP).unwrap();
-    let was_in_time = figure(&child, "io", "rchar:") < LEN as u64 - (8 << 20);
+    wait_for(PATIENCE, || {
+        has_ended() || fs::read_to_string(process.join("stat")).unwrap().contains(") T ")
+    });
+    let is_open = fs::read_dir(process.join("fd"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|fd| fs::read_link(fd.path()).is_ok_and(|it| it.ends_with("t/f")));
+    let was_in_time = is_open && figure(&child, "io", "rchar:") < LEN as u64 - (8 << 20);
     folder.shell(script).ok();
     rustix::process::kill_process(pid, rustix::process::Signal::CONT).unwrap();
     let ran = child.wait_with_output().unwrap().into();
@@ -37,14 +50,64 @@ fn run_with_change(folder: &Folder, command: &str, script: &str) -> Ran {
 #[test]
 fn the_line_is_printed_and_the_run_fails() {
     let folder = Folder::with(&["t/a"]);
-    let truncate = |len: usize| (format!("truncate -s {len} t/f"), len);
-    for (script, len) in [truncate(LEN - 1000), truncate(LEN + 1000), (OVERWRITE.into(), LEN)] {
+    for (script, len) in
+        [(format!("truncate -s {} t/f", LEN + 1000), LEN + 1000), (OVERWRITE.into(), LEN)]
+    {
         let printed = run_with_change(&folder, "\"$0\" -a sha1 t/f t/a", &script).fails(CHANGED);
         assert_eq!(printed, line(Sha1, vec![0; len], "t/f") + &line(Sha1, "abc", "t/a"));
         let printed = run_with_change(&folder, "\"$0\" --etag=1GiB t/f", &script).fails(CHANGED);
         assert!(printed.ends_with("  t/f\n"));
     }
     run_with_change(&folder, "\"$0\" -a sha1 <t/f", OVERWRITE).fails(CHANGED);
+}
+
+#[test]
+fn a_file_that_shrinks_gets_no_line() {
+    let folder = Folder::with(&["t/a"]);
+    for len in [LEN - 1000, 0] {
+        let printed =
+            run_with_change(&folder, "\"$0\" -a sha1 t/f t/a", &format!("truncate -s {len} t/f"))
+                .fails(CHANGED);
+        assert_eq!(printed, line(Sha1, "abc", "t/a"));
+    }
+}
+
+/// A page that is lost from a mapping reads as zeros, which these files never hold.
+#[test]
+fn files_that_are_cut_again_and_again_kill_nothing_and_pass_nothing() {
+    let (folder, content) = (Folder::new(), abreast_testkit::bytes(1, 4 << 20));
+    let names = ["t/0", "t/1", "t/2", "t/3"];
+    names.iter().for_each(|name| folder.write(name, &content));
+    let (is_done, half) = (AtomicBool::new(false), &content[..2 << 20]);
+    let runs = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for name in names.iter().cycle().take_while(|_| !is_done.load(Relaxed)) {
+                // The whole file comes back under a new inode, so a reader sees it only shrink.
+                File::options()
+                    .write(true)
+                    .open(folder.path(name))
+                    .unwrap()
+                    .set_len(half.len() as u64)
+                    .unwrap();
+                folder.write("new", &content);
+                fs::rename(folder.path("new"), folder.path(name)).unwrap();
+            }
+        });
+        let runs =
+            Vec::from_iter((0..40).map(|_| spawn(&folder, "-a sha1 -r t").wait_with_output()));
+        is_done.store(true, Relaxed);
+        runs
+    });
+    let right = names.map(|name| line(Sha1, &content, name) + &line(Sha1, half, name)).concat();
+    let runs = Vec::from_iter(runs.into_iter().map(|run| Ran::from(run.unwrap())));
+    for Ran { status, out, err, .. } in &runs {
+        assert!(out.lines().all(|line| right.contains(line)), "{out}");
+        assert!(
+            *status == Some(0) || *status == Some(1) && err.contains(CHANGED),
+            "{status:?} {err}"
+        );
+    }
+    assert!(runs.iter().any(|run| run.status == Some(1)), "no file was cut while it was read");
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn a_comparison_reports_as_an_audit_does() {
     }
     folder.shell("cp -r a b; mv b/caf\u{e9} b/cafe\u{301}").ok();
     assert_eq!(
-        folder.run("--compare a b").ok(),
+        folder.run("--compare a b").warns("accents"),
         "comparison passed: 5 unchanged, 0 changed, 0 moved, 0 new, 0 missing, 0 unreadable\n"
     );
     folder.shell("cd a; \"$0\" -r -o ../list; cd ../b; echo >edit; mv sub/move here; rm gone; echo new >new").ok();

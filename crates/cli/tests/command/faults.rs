@@ -70,6 +70,24 @@ fn few_descriptors_threads_or_bytes() {
     }
 }
 
+/// Which way these take depends on the disk. Half of the large files are cached up to their middle.
+#[test]
+fn cold_files_of_all_sizes() {
+    let (folder, mut list) = tree(200);
+    for index in 0..40 {
+        let (name, content) =
+            (format!("t/large/{index:02}"), bytes(index, 900_000 + 9973 * index as usize));
+        folder.write(&name, &content);
+        list += &line(Md5, content, &name);
+    }
+    let evict = "for file in t/large/* t/00[05]/*; do
+            dd of=$file oflag=nocache conv=notrunc,fdatasync count=0 status=none
+        done; head -c 450000 t/large/[23]* >/dev/null";
+    for setting in ["\"$0\"", "\"$0\" -j1", "\"$0\" --sequential", "ulimit -n 24; \"$0\""] {
+        assert!(folder.shell(&format!("{evict}; {setting} -a md5 -r t")).ok() == list, "{setting}");
+    }
+}
+
 /// The limit on processes does not bind root, so root runs this as nobody.
 #[test]
 fn no_thread_can_be_created() {

@@ -13,11 +13,14 @@ fn each_list_is_checked_where_it_lies() {
     folder.write("t/a.md5", ABC_MD5);
     folder.write("t/sub/SHA256SUMS", format!("{ABC_SHA256}  -\n{ABC_SHA256}  ./b\n"));
     folder.write("t/x/checksums.txt", format!("{ABC_MD5}  deep/c\n"));
-    folder.write("t/y/d.sha256", format!("{ABC_SHA256}  -\n"));
+    folder.write("t/y/d.sha256", ABC_SHA256);
     assert_eq!(folder.run("-c -r t").ok(), ok_lines(&names));
     assert_eq!(folder.run("-c -r --strict").ok(), ok_lines(&names));
     assert_eq!(folder.run("-c -r t/x/checksums.txt t/y").ok(), ok_lines(&names[3..]));
-    assert_eq!(folder.run("-c -r t --exclude sub --exclude a.md5").ok(), ok_lines(&names[3..]));
+    assert_eq!(
+        folder.run("-c -r t --exclude sub --exclude a.md5").warns("1 file is in no list"),
+        ok_lines(&names[3..])
+    );
     folder.run("-c t/a.md5 --exclude sub").fails("only with --recursive");
 
     folder.write("t/x/deep/c", "abd");
@@ -50,11 +53,11 @@ fn names_may_be_spelled_from_above_or_for_windows() {
     let folder = Folder::with(&["t/sub/a", "t/x/deep/b"]);
     folder.write("t/sub/a.md5", format!("{ABC_MD5}  ./sub/a\n"));
     folder.write("t/x/MD5SUMS", format!("{ABC_MD5}  deep\\b\n"));
-    let out = folder.run("-c -r t").warns("1 file was found under another spelling");
-    assert_eq!(out, ok_lines(&["t/sub/a", "t/x/deep/b"]));
+    assert_eq!(folder.run("-c -r t/sub").warns("./sub/a as a"), ok_lines(&["t/sub/a"]));
+    assert_eq!(folder.run("-c -r t/x").warns("with / for"), ok_lines(&["t/x/deep/b"]));
 
-    folder.write("t/sub/a.md5", format!("{ABC_MD5}  other/a\n"));
-    folder.run("-c -r t").fails("t/sub/other/a: No such file");
+    folder.write("t/sub/a.md5", format!("{ABC_MD5}  other/b\n"));
+    folder.run("-c -r t").fails("t/sub/other/b: No such file");
 }
 
 #[test]
@@ -62,8 +65,7 @@ fn bags_and_media_hash_lists_are_found() {
     let folder = Folder::with(&["t/bag/a\nb", "t/card/clip"]);
     folder.run("--make-bag t/bag").ok();
     let hash = format!("<hash><path size=\"3\">clip</path><md5>{ABC_MD5}</md5></hash>");
-    let list = format!("<?xml version=\"1.0\"?>\n<hashlist><hashes>{hash}</hashes></hashlist>\n");
-    folder.write("t/card/ascmhl/0001.mhl", list);
+    crate::media::write_history(&folder, "t/card", &[&hash]);
     let out = folder.run("-c -r t").ok();
     assert!(
         out.starts_with("\\t/bag/data/a\\nb: OK\n") && out.ends_with("t/card/clip: OK\n"),
@@ -85,7 +87,7 @@ fn what_only_sounds_like_a_list_is_passed_over_and_finding_none_fails() {
     folder.run("-c -r typo").fails("typo: No such file");
 
     folder.write("t/a.md5", ABC_MD5);
-    assert_eq!(folder.run("-c -r t").ok(), "t/a: OK\n");
+    assert_eq!(folder.run("-c -r t").warns("8 files are in no list"), "t/a: OK\n");
     folder.run("-c -r t t/x.md5").fails("t/x.md5: no checksum list");
 }
 
@@ -95,7 +97,7 @@ fn a_list_that_cannot_be_used_fails() {
         ("touch t/b.md5".into(), "t/b.md5: no properly formatted"),
         (
             format!(r#"echo '[{{"name":"a","md5":"{ABC_MD5}"}},{{"na' > t/manifest.json"#),
-            "t/manifest.json: the JSON is damaged",
+            "t/manifest.json: line 2: the JSON is damaged",
         ),
         ("ln -s gone t/b.md5".into(), "t/b.md5: No such file"),
         (format!("echo '{ABC_SHA256}  a' > t/SM3SUMS"), "\"SM3\" is not supported"),
@@ -131,4 +133,12 @@ fn many_sidecars_keep_their_order() {
         expected += &format!("{name}: {}\n", if index == 700 { "FAILED" } else { "OK" });
     }
     assert!(folder.run("-c -r t").fails("1 computed checksum") == expected);
+}
+
+#[test]
+fn a_file_is_covered_by_whatever_way_a_list_reaches_it() {
+    let folder = Folder::with(&["t/a", "t/b", "t/unlisted"]);
+    folder.write("t/sums/MD5SUMS", format!("{ABC_MD5}  ../a\n{ABC_MD5}  .././b\n"));
+    folder.run("-c -r t").warns("1 file is in no list");
+    folder.run("-c -r t --exclude unlisted").ok();
 }

@@ -163,31 +163,30 @@ fn a_respelled_name_does_not_stand_in_for_a_lost_twin() {
     folder.write("list", format!("{ABC_MD5}  a \n"));
     let ran = folder.run("-c list");
     assert!(
-        ran.status == Some(0) && ran.out == "a: OK\n" && ran.err.contains("another spelling"),
+        ran.status == Some(0) && ran.out == "a: OK\n" && ran.err.contains("without the spaces"),
         "{ran:?}"
     );
     folder.run("-c --strict list").fails("No such file");
     folder.write("list", format!("{ABC_MD5}  a \n{ABC_MD5}  a\n"));
-    folder.run("-c list").fails("also listed as spelled");
+    folder.run("-c list").fails("a : No such file");
 }
 
 #[test]
 fn a_sidecar_belongs_to_the_file_beside_it() {
     let folder = Folder::with(&["sub/a.bin"]);
     for name in ["sub/a.bin.md5", "sub/a.bin.MD5SUM", "sub/a.bin.md5.txt"] {
-        for content in [
-            format!(" {ABC_MD5} \r\n"),
-            format!("MD5: {ABC_MD5}"),
-            format!("MD5  {ABC_MD5}  C:\\x\\a.bin"),
-        ] {
+        for content in [format!(" {ABC_MD5} \r\n"), format!("MD5: {ABC_MD5}")] {
             folder.write(name, content);
             assert_eq!(folder.run(&format!("-c {name}")).ok(), "sub/a.bin: OK\n");
         }
     }
+    for path in ["C:\\x\\a.bin", "/build/a.bin", "./dist/a.bin", "a.bin"] {
+        folder.write("sub/a.bin.md5", format!("{ABC_MD5}  {path}\n"));
+        assert_eq!(folder.run("-c sub/a.bin.md5").warns("is named after"), "sub/a.bin: OK\n");
+    }
+    folder.run("-c --strict sub/a.bin.md5").fails("use -C sub");
     folder.write("sub/list", format!("{ABC_MD5}  a.bin\n"));
-    folder
-        .run("-c sub/list")
-        .fails("1 missing file exists beside the list; to check there, run from sub");
+    folder.run("-c sub/list").fails("use -C sub");
 }
 
 #[test]
@@ -197,7 +196,11 @@ fn a_sidecar_made_from_a_pipe_means_the_file_that_it_is_named_after() {
         ["DIGEST  -", "DIGEST *-", "MD5 (-) = DIGEST", "MD5(stdin)= DIGEST", "(stdin)= DIGEST"]
     {
         folder.write("sub/a.bin.md5", content.replace("DIGEST", ABC_MD5));
-        assert_eq!(folder.run("-c sub/a.bin.md5").ok(), "sub/a.bin: OK\n", "{content}");
+        assert_eq!(
+            folder.run("-c sub/a.bin.md5").warns("is named after"),
+            "sub/a.bin: OK\n",
+            "{content}"
+        );
     }
     folder.write("sub/a.bin.md5", format!("{ABC_MD5}  -\n"));
     symlink(BINARY, folder.path("md5sum")).unwrap();

@@ -20,7 +20,7 @@ const MANIFESTS: &[&str] = &[
     "- a.txt - `@`\n- b.txt - `DIGEST`\n",
     "a.txt md5:@\nb.txt md5:DIGEST\n",
     "Hashes [hex] for a.txt:\n\tHash (md5):\t\t@\nHashes [hex] for b.txt:\n\tHash (md5):\t\tDIGEST\n",
-    r#"[{"Path":"d","IsDir":true},{"Path":"a.txt","Hashes":{"MD5":"@"}},{"Path":"b.txt","Hashes":{"MD5":"DIGEST"}}]"#,
+    r#"[{"Path":"a.txt","Hashes":{"MD5":"@"}},{"Path":"b.txt","Hashes":{"MD5":"DIGEST"}}]"#,
     r#"{"Contents":[{"Key":"a.txt","ETag":"\"@\""}]} {"Contents":[{"Key":"b.txt","ETag":"DIGEST"}]}"#,
     r#"<hashlist version="2.0"><hashes><hash><path size="3">&#97;.txt</path><md5>@</md5></hash>
        <directoryhash><path>d</path><content><md5>@</md5></content></directoryhash>
@@ -30,6 +30,7 @@ const MANIFESTS: &[&str] = &[
 #[test]
 fn a_manifest_passes_only_if_every_file_has_its_right_digest() {
     let folder = Folder::with(&["a.txt", "b.txt"]);
+    fs::create_dir(folder.path("d")).unwrap();
     for manifest in MANIFESTS {
         let write =
             |digest| folder.write("list", manifest.replace('@', ABC_MD5).replace("DIGEST", digest));
@@ -70,7 +71,7 @@ fn a_size_is_checked_but_a_name_as_written_wins() {
         assert_eq!(folder.run("-c list").fails("NOT match"), "a: FAILED\n");
     }
     folder.write("list", format!("{ABC_MD5} {ABC_SHA256} a\n"));
-    assert_eq!(folder.run("-c list").ok(), "a: OK\n");
+    assert_eq!(folder.run("-c list").warns("without the size, digests"), "a: OK\n");
     folder.write("4 a", "abc");
     folder.write("list", format!("{ABC_MD5} 4 a\n"));
     assert_eq!(folder.run("-c list").ok(), "4 a: OK\n");
@@ -137,9 +138,11 @@ fn a_table_as_a_spreadsheet_saves_it() {
         let ran = folder.run("-c list");
         assert_eq!((ran.status, &*ran.out), (Some(0), "a: OK\n"), "{ran:?}");
     }
+    folder.write("list", format!("license,license_md5,path,md5\ngone,{ABC_MD5},a,{ABC_MD5}\n"));
+    folder.run("-c list").fails("gone: No such file");
     folder.write("list", format!("path,size,md5\na,3,{ABC_MD5}\nTotal,3,\n"));
     assert_eq!(folder.run("-c list").status, Some(0));
-    folder.write("Total", "abc");
+    folder.write("list", format!("path,size,md5\na,3,{ABC_MD5}\nTotal.txt,3,\n"));
     folder.run("-c list").fails("no digest");
 }
 
@@ -231,16 +234,14 @@ fn a_table_is_read_up_to_its_limits() {
 }
 
 #[test]
-fn a_listing_that_lacks_its_last_page_gets_a_warning() {
+fn a_listing_that_lacks_its_last_page_fails() {
     let folder = Folder::with(&["a"]);
     let page = |rest| {
         format!("{{\n\"Contents\": [{{\"Key\": \"a\", \"ETag\": \"{ABC_MD5}\"}}], {rest}}}\n")
     };
     for more in [r#""IsTruncated": true"#, r#""NextToken": "x""#, r#""nextPageToken": "x""#] {
         folder.write("list", page(more));
-        let ran = folder.run("-c list");
-        assert!(ran.status == Some(0) && ran.err.contains("more pages follow"), "{ran:?}");
-        folder.run("-c list --strict").fails("more pages follow");
+        folder.run("-c list").fails("more pages follow");
         folder.write("list", page(more) + &page(r#""IsTruncated": false, "NextToken": null"#));
         folder.run("-c list --strict").ok();
     }

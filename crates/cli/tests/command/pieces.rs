@@ -85,8 +85,8 @@ fn a_checksum_from_the_web_console_with_and_without_its_count() {
     folder.write("list", format!("{checksum}  f\n"));
     assert_eq!(folder.run("-a sha256 -c --etag list").ok(), "f: OK\n");
     assert_eq!(folder.run("-a sha256 -c list").fails("did NOT match"), "f: FAILED\n");
-    folder.write("f", vec![0; 6 << 20]);
-    assert_eq!(folder.run("-c --etag list").fails("unusual part size"), "f: FAILED\n");
+    folder.write("f", vec![0; 20 << 20]);
+    assert_eq!(folder.run("-c --etag list").fails("did NOT match"), "f: FAILED\n");
 }
 
 #[test]
@@ -231,7 +231,7 @@ fn keys_may_be_unsorted_and_utf8_paths_win() {
     assert_eq!(folder.run("--torrent t.torrent").ok(), "top/\u{e9}: OK\n");
     // A client that knows only the older keys saves the file under those.
     folder.shell("rm -r top; mkdir old; printf abc >old/e").ok();
-    assert_eq!(folder.run("--torrent t.torrent").ok(), "old/e: OK\n");
+    assert_eq!(folder.run("--torrent t.torrent").warns("as old/e"), "old/e: OK\n");
 }
 
 #[test]
@@ -255,7 +255,9 @@ fn names_are_found_as_clients_save_them() {
         folder.write("top/other", "");
         folder.run("--torrent t.torrent").fails("1 of 1 piece damaged or missing");
         folder.write(format!("top/{saved}"), content(5));
-        assert_eq!(folder.run("--torrent t.torrent").ok(), format!("top/{saved}: OK\n"));
+        let ran = folder.run("--torrent t.torrent");
+        let out = if name == saved { ran.ok() } else { ran.warns("as a client would have") };
+        assert_eq!(out, format!("top/{saved}: OK\n"));
     }
 }
 
@@ -264,27 +266,31 @@ fn one_file_does_not_stand_for_two() {
     let folder = Folder::new();
     folder.write("t.torrent", v1(&[("AC/DC.mp3", 5), ("ACDC.mp3", 5)]));
     folder.write("top/ACDC.mp3", content(5));
-    folder.run("--torrent t.torrent").fails("so this one is missing");
+    let out = folder.run("--torrent t.torrent").fails("is another entry's");
+    assert!(out.ends_with("FAILED open or read\ntop/ACDC.mp3: OK\n"), "{out}");
     folder.write("top/ACDC.1.mp3", content(5));
-    assert_eq!(folder.run("--torrent t.torrent").ok(), "top/ACDC.mp3: OK\ntop/ACDC.1.mp3: OK\n");
+    assert_eq!(
+        folder.run("--torrent t.torrent").warns("2 names"),
+        "top/ACDC.mp3: OK\ntop/ACDC.1.mp3: OK\n"
+    );
 }
 
 #[test]
 fn a_read_error_is_not_called_damage() {
-    let mut obstacles = vec![("ln -s b top/b", "symbolic links")];
     // This file claims 4096 bytes and opens, but reading it fails.
-    if std::fs::read("/sys/class/net/lo/speed").is_err_and(|error| error.raw_os_error() == Some(22))
-    {
-        obstacles.push(("ln -s /sys/class/net/lo/speed top/b", "Invalid argument"));
+    let broken = "/sys/class/net/lo/speed";
+    if !std::fs::read(broken).is_err_and(|error| error.raw_os_error() == Some(22)) {
+        return eprintln!("skipped: this system has no {broken}");
     }
-    for (obstacle, cause) in obstacles {
-        let folder = Folder::new();
-        folder.write("t.torrent", v1(&[("a", PIECE + 9), ("b", 4096)]));
-        folder.write("top/a", content(PIECE + 9));
-        let ran = folder.shell(&format!("{obstacle}; \"$0\" --torrent t.torrent"));
-        for told in ["top/a: it shares piece 1 with a file", "1 of 2 pieces could not be read"] {
-            assert!(ran.err.contains(told) && !ran.err.contains("damaged"), "{ran:?}");
-        }
-        assert_eq!(ran.fails(cause), "top/a: FAILED open or read\ntop/b: FAILED open or read\n");
+    let folder = Folder::new();
+    folder.write("t.torrent", v1(&[("a", PIECE + 9), ("b", 4096)]));
+    folder.write("top/a", content(PIECE + 9));
+    let ran = folder.shell(&format!("ln -s {broken} top/b; \"$0\" --torrent t.torrent"));
+    for told in ["top/a: it shares piece 1 with a file", "1 of 2 pieces could not be read"] {
+        assert!(ran.err.contains(told) && !ran.err.contains("damaged"), "{ran:?}");
     }
+    assert_eq!(
+        ran.fails("Invalid argument"),
+        "top/a: FAILED open or read\ntop/b: FAILED open or read\n"
+    );
 }

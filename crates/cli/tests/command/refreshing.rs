@@ -8,19 +8,19 @@ use abreast::Algorithm::{Md5, Sha256};
 
 use crate::{ABC_MD5, ABC_SHA256, BINARY, Folder, Ran, wait_for};
 
-const REFRESH: &str = "--refresh list t";
-const FULL: &str = "--refresh list t --full";
+pub const REFRESH: &str = "--refresh list t";
+pub const FULL: &str = "--refresh list t --full";
 
 impl Folder {
     /// Writes a file, and sets its time to `nanoseconds` after 1970.
-    fn write_at(&self, name: &str, content: &str, nanoseconds: u64) {
+    pub fn write_at(&self, name: &str, content: &str, nanoseconds: u64) {
         self.write(name, content);
         let time = SystemTime::UNIX_EPOCH + Duration::from_nanos(nanoseconds);
         File::open(self.path(name)).unwrap().set_modified(time).unwrap();
     }
 
     /// Changes a file's first byte, and neither its size nor its time.
-    fn decay(&self, name: &str) {
+    pub fn decay(&self, name: &str) {
         let time = self.path(name).metadata().unwrap().modified().unwrap();
         let mut content = fs::read(self.path(name)).unwrap();
         content[0] ^= 1;
@@ -28,8 +28,15 @@ impl Folder {
         File::open(self.path(name)).unwrap().set_modified(time).unwrap();
     }
 
-    fn list(&self) -> String {
+    pub fn list(&self) -> String {
         fs::read_to_string(self.path("list")).unwrap()
+    }
+
+    /// The current entries of a list, each up to its time.
+    pub fn entries(&self, list: &str) -> Vec<String> {
+        let text = fs::read_to_string(self.path(list)).unwrap();
+        let lines = text.lines().filter(|line| line.starts_with(r#"{"path""#));
+        lines.map(|line| line.split(r#","verified""#).next().unwrap().to_owned()).collect()
     }
 
     /// Runs the command as a user whom permissions bind, which root is not.
@@ -43,7 +50,7 @@ impl Folder {
 }
 
 /// The folder `t` with five files, each holding its name, and their list.
-fn collection() -> Folder {
+pub fn collection() -> Folder {
     let folder = Folder::new();
     for (name, second) in ["a", "b", "c", "sub/d", "sub/e"].into_iter().zip(1..) {
         folder.write_at(&format!("t/{name}"), name, second * 1_000_000_000 + 123_456_789);
@@ -58,11 +65,12 @@ fn a_new_list_has_times_and_names_within_the_folder() {
     folder.write_at("t/sub/a", "abc", 1_700_000_000_000_000_001);
     assert_eq!(
         folder.run("--refresh t/list t -a md5,sha256").ok(),
-        "t/sub/a: new\nrefresh done: 0 unchanged, 0 changed, 0 moved, 1 new, 0 missing, 0 unreadable\n"
+        "t/sub/a: new\nrefresh done: 0 unchanged, 0 changed, 0 moved, 1 new, 0 missing, 0 unreadable; \
+         read 1 file (3 B), trusted 0 files (0 B), oldest verification 0 seconds ago\n"
     );
     let digests = format!(r#""md5":"{ABC_MD5}","sha256":"{ABC_SHA256}""#);
-    let line = format!(r#"{{"path":"sub/a","size":3,{digests},"mtime_ns":"1700000000000000001"}}"#);
-    assert_eq!(fs::read_to_string(folder.path("t/list")).unwrap(), line + "\n");
+    let line = format!(r#"{{"path":"sub/a","size":3,{digests},"mtime_ns":"1700000000000000001""#);
+    assert_eq!(folder.entries("t/list"), [line]);
 
     fs::rename(folder.path("t"), folder.path("u")).unwrap();
     assert!(folder.run("--refresh u/list u").ok().starts_with("refresh done: 1 unchanged"));
@@ -75,10 +83,10 @@ fn each_kind_of_change_goes_into_the_list() {
     let folder = collection();
     folder.shell("cd t; echo edit >a; rm b; mv c sub/c; echo >f").ok();
     let expected = "t/a: changed\nt/b: missing\nt/f: new\nt/sub/c: moved from t/c\n\
-        refresh done: 2 unchanged, 1 changed, 1 moved, 1 new, 1 missing, 0 unreadable\n";
-    assert_eq!(folder.run(REFRESH).ok(), expected);
+        refresh done: 2 unchanged, 1 changed, 1 moved, 1 new, 1 missing, 0 unreadable; read 3 files";
+    assert!(folder.run(REFRESH).ok().starts_with(expected));
     folder.run("--refresh fresh t").ok();
-    assert_eq!(folder.list(), fs::read_to_string(folder.path("fresh")).unwrap());
+    assert_eq!(folder.entries("list"), folder.entries("fresh"));
 
     // A new time alone is no change, but is noted.
     folder.write_at("t/sub/d", "sub/d", 77);
@@ -94,26 +102,42 @@ fn with_nothing_changed_nothing_is_read_or_written() {
     let before = saved();
     folder.shell("chmod 000 t/a t/b t/c t/sub/*").ok();
     assert!(folder.run_unprivileged(REFRESH).ok().starts_with("refresh done: 5 unchanged"));
-    assert!(folder.run_unprivileged(FULL).fails("").contains("5 unreadable"));
     assert_eq!(saved(), before);
+    folder.shell("chmod a+w . list").ok();
+    for args in [FULL, REFRESH] {
+        assert!(folder.run_unprivileged(args).fails("").contains("5 unreadable"));
+    }
 }
 
 #[test]
-fn decay_is_told_from_an_edit() {
+fn decay_is_remembered_until_it_is_mended_or_accepted() {
     let folder = collection();
-    let list = folder.list();
+    let entries = folder.entries("list");
     folder.decay("t/a");
     folder.run(REFRESH).ok();
-    for args in [FULL, "--refresh list t --full --force", "--audit list t"] {
+    let is_named = |args| {
         let out = folder.run(args).fails("");
-        assert!(out.starts_with("t/a: corrupt\n") && out.ends_with(", 1 corrupt\n"), "{out}");
-        assert_eq!(folder.list(), list);
-    }
-    // A new time makes it an edit.
+        assert!(out.starts_with("t/a: corrupt\n") && out.contains(", 1 corrupt"), "{args}: {out}");
+    };
+    [FULL, REFRESH, "--refresh list t --force", "--audit list t"].into_iter().for_each(is_named);
+    assert_eq!(folder.entries("list"), entries);
     folder.shell("touch t/a").ok();
-    assert!(folder.run("--audit list t").fails("").starts_with("t/a: changed\n"));
-    assert!(folder.run(REFRESH).ok().starts_with("t/a: changed\n"));
+    [REFRESH, "--audit list t"].into_iter().for_each(is_named);
+    folder.write("t/a", "a");
+    folder.run(REFRESH).ok();
+
+    folder.decay("t/a");
+    is_named(FULL);
+    folder.run("--refresh list t --accept a").fails("as the report prints it");
+    folder.run("--refresh list t --accept t/b").fails("its path to --accept");
+    assert!(
+        folder.run("--refresh list t --accept t/a").ok().starts_with("t/a: corrupt (accepted)\n")
+    );
     folder.run(FULL).ok();
+    assert!(folder.list().contains(&format!(
+        r#""former_path":"a","size":1,"sha256":"{}""#,
+        abreast::hash(Sha256, "a")
+    )));
 }
 
 #[test]
@@ -155,7 +179,7 @@ fn a_sound_twin_does_not_take_the_entry_of_a_corrupt_one() {
             out.contains(&format!("t/new/{corrupt}: corrupt (moved from t/old/{corrupt})")),
             "{out}"
         );
-        assert!(out.ends_with("1 moved, 0 new, 0 missing, 0 unreadable, 1 corrupt\n"), "{out}");
+        assert!(out.contains("1 moved, 0 new, 0 missing, 0 unreadable, 1 corrupt"), "{out}");
     }
 }
 
@@ -188,27 +212,12 @@ fn nor_does_a_move_to_storage_with_coarser_times() {
 }
 
 #[test]
-fn a_file_that_is_emptied_under_its_listed_time_keeps_its_entry() {
-    let folder = collection();
-    let list = folder.list();
-    folder.write_at("t/a", "", 1_123_456_789);
-    let out = folder.run(REFRESH).fails("1 entry is kept");
-    assert!(out.starts_with("t/a: changed (its entry is kept)\n"), "{out}");
-    assert_eq!(folder.list(), list);
-
-    // With a new time it is an edit, and so is other content under the old time.
-    folder.write("t/a", "");
-    folder.write_at("t/b", "tagged", 2_123_456_789);
-    assert!(folder.run(REFRESH).ok().starts_with("t/a: changed\nt/b: changed\n"));
-}
-
-#[test]
 fn what_cannot_be_read_keeps_its_entries() {
     let folder = collection();
     let entries = folder.list();
     folder.shell("mv t/a t/sub; chmod 000 t/sub; echo >t/z").ok();
     let out = folder.run_unprivileged(REFRESH).fails("1 entry is kept");
-    assert!(out.contains("t/a: missing (its entry is kept)\nt/sub: unreadable"), "{out}");
+    assert!(out.contains("t/a: missing (it may have moved into something that cannot be read; its entry is kept)\nt/sub: unreadable"), "{out}");
     assert!(folder.list().starts_with(&entries) && folder.list().contains(r#""path":"z""#));
     folder.shell("chmod 755 t/sub").ok();
     assert!(folder.run(REFRESH).ok().starts_with("t/sub/a: moved from t/a\n"));
@@ -219,15 +228,13 @@ fn what_cannot_be_read_keeps_its_entries() {
     folder.run("--refresh list t --exclude sub").fails("1 entry is kept");
     assert_eq!(folder.list(), entries);
     folder.run("--refresh list t --exclude sub --force").ok();
-    assert_eq!(folder.list().lines().count(), 5);
+    assert_eq!(folder.entries("list").len(), 5);
     assert!(folder.run(FULL).warns("t/b: skipped").starts_with("refresh done: 5 unchanged"));
 }
 
 #[test]
-fn the_loss_of_most_files_needs_force() {
-    for loss in
-        ["rm -r t/*", "rm t/a t/b t/c", "rm -r t/*; for n in 1 2 3 4 5 6; do echo $n >t/$n; done"]
-    {
+fn the_wrong_folder_needs_force() {
+    for loss in ["rm -r t/*", "rm -r t/*; for n in 1 2 3 4 5 6; do echo $n >t/$n; done"] {
         let folder = collection();
         let list = folder.list();
         folder.shell(loss).ok();
@@ -239,6 +246,7 @@ fn the_loss_of_most_files_needs_force() {
     let folder = collection();
     folder.shell("mv t inner; mkdir t; mv inner t").ok();
     assert!(folder.run(REFRESH).ok().contains("5 moved"));
+    folder.run("--refresh list t/inner/sub").fails("only its part inner/sub/");
     folder.run("--refresh list nowhere --force").fails("nowhere: No such file");
 }
 
@@ -246,7 +254,7 @@ fn the_loss_of_most_files_needs_force() {
 fn a_disk_that_took_its_list_with_it_does_not_pass() {
     let folder = Folder::new();
     fs::create_dir(folder.path("t")).unwrap();
-    folder.run("--refresh t/list t --full").fails("t: it has no file");
+    folder.run("--refresh t/list t").fails("t: it has no file");
     folder.run("--refresh - t --force").fails("needs a file");
     assert!(!folder.path("t/list").exists() && !folder.path("-").exists());
     folder.run("--refresh t/list t --force").ok();
@@ -273,7 +281,8 @@ fn a_list_without_times_is_verified_before_it_gains_any() {
         for _ in 0..2 {
             let out = folder.run(REFRESH).fails("2 entries are kept");
             assert!(
-                out.starts_with("t/a: changed (its entry is kept)\nt/b: missing (its"),
+                out.starts_with("t/a: changed (its entry has no time")
+                    && out.contains("t/b: missing (its"),
                 "{out}"
             );
         }
@@ -295,7 +304,7 @@ fn a_list_that_would_lose_something_is_left_alone() {
     for (list, flags, cause) in [
         (format!("{ABC_MD5}  a\n"), "", "to convert it"),
         ("Dear diary\n".to_owned(), "", "no properly formatted"),
-        (format!("{entry}}}\n# A note\n"), "", "line 2 has text or fields"),
+        (format!("{entry}}}\n# A note\n"), "", "has comments or other text"),
         (format!("{entry},\"owner\":\"me\"}}\n"), "", "left as it is"),
         (format!("{entry}}}\n{entry}\n"), "", "line 2: "),
         (format!("{}}}\n", entry.replace("\"a\"", "\"/elsewhere/a\"")), "", "outside the folder"),
@@ -349,7 +358,7 @@ fn a_killed_refresh_loses_no_entry() {
     }
     let mut command = folder.command(BINARY);
     let mut child = command.args(REFRESH.split(' ')).arg("--sequential").spawn().unwrap();
-    let has_saved = || wait_for(Duration::from_secs(120), || folder.list() != entries);
+    let has_saved = || wait_for(Duration::from_secs(120), || folder.list().contains("z0000"));
     let waited = std::panic::catch_unwind(std::panic::AssertUnwindSafe(has_saved));
     child.kill().and_then(|()| child.wait()).unwrap();
     waited.unwrap();

@@ -73,7 +73,8 @@ fn verdicts_have_colour() {
     let lines = format!("t/a: {green}OK{end}\nt/c: {red}FAILED{end}\n");
     assert_eq!(checked, format!("{lines}{green}1 OK{end}, {red}1 FAILED{end}\n"));
     let audited = screen(&folder, "$A --audit bad t");
-    assert!(audited.contains(&format!("t/c: {red}changed{end}\naudit {red}FAILED{end}: 1 un")));
+    assert!(audited.contains(&format!("t/c: {red}changed{end}\n")));
+    assert!(audited.contains(&format!("\naudit {red}FAILED{end}: 1 un")));
     assert!(screen(&folder, "$A --make-bag t").contains(&format!("t: {green}valid (")));
     assert!(!screen(&folder, "TERM=dumb $A --bag t").contains('\x1b'));
 }

@@ -91,13 +91,11 @@ fn a_form_that_we_do_not_write_is_not_extended() {
 
 #[test]
 fn digests_are_tagged_in_a_list_that_is_named_after_another_algorithm() {
-    let folder = Folder::with(&["a"]);
-    for flags in ["-o B3SUMS", "--update B2SUMS", "-o SM3SUMS", "-o SM3SUMS", "-o list.sha512-256"]
-    {
-        folder.run(&format!("a {flags}")).warns("but it gets sha256");
-        let name = flags.split(' ').next_back().unwrap();
-        assert_eq!(folder.run(&format!("-c {name}")).ok(), "a: OK\n", "{flags}");
-    }
+    let folder = Folder::with(&["a", "b"]);
+    folder.write("B3SUMS", crate::line(abreast::Algorithm::Sha256, "abc", "a"));
+    folder.run("b --update B3SUMS").ok();
+    assert_eq!(folder.run("-c B3SUMS").ok(), "a: OK\nb: OK\n");
+    assert!(read(&folder, "B3SUMS").contains("SHA256 (b) = "));
 }
 
 #[test]

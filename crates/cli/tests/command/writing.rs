@@ -163,18 +163,25 @@ fn manual_and_completions_know_the_flags() {
 }
 
 #[test]
-fn a_new_list_whose_name_promises_something_else_gets_a_warning() {
+fn a_new_lists_name_is_a_promise() {
     let folder = Folder::with(&["a"]);
-    for (args, warning) in [
-        ("-o B3SUMS", "suggests BLAKE3, but it gets sha256"),
-        ("--update a.md5", "suggests MD5, but it gets sha256"),
-        ("-o SM3SUMS", "suggests SM3"),
-        ("-a crc32 -o a.sfv", "does not write SFV"),
+    for (args, expected) in [
+        ("-o B3SUMS", crate::line(abreast::Algorithm::Blake3, "abc", "a")),
+        ("--update a.md5", md5_lines(&["a"])),
+        ("-a md5 -o a.jsonl", format!("{{\"path\":\"a\",\"size\":3,\"md5\":\"{ABC_MD5}\"}}\n")),
     ] {
-        assert_eq!(folder.run(&format!("a {args}")).warns(warning), "");
-    }
-    for args in ["--update a.md5", "-o SHA256SUMS", "-o list", "-a md5 -o B2SUMS"] {
         folder.run(&format!("a {args}")).ok();
+        assert_eq!(read(&folder, args.rsplit(' ').next().unwrap()), expected);
     }
-    folder.run("-c B3SUMS a.md5 SM3SUMS a.sfv B2SUMS").ok();
+    for (args, cause) in [
+        ("-o SM3SUMS", "SM3"),
+        ("-a crc32 -o a.sfv", "promises"),
+        ("-o card.mhl", "promises"),
+        ("--update x.csv", "promises"),
+        ("-a md5 -o B2SUMS", "promises"),
+        ("--tag -o x.json", "promises"),
+    ] {
+        folder.run(&format!("a {args}")).fails(cause);
+        assert!(!folder.path(args.rsplit(' ').next().unwrap()).exists(), "{args}");
+    }
 }

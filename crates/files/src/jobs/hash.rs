@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use abreast::{Algorithm, Digest};
 
-use super::etag;
-use crate::reading::inputs::{self, Source};
-use crate::reading::method::Method;
-use crate::reading::pipeline::{self, Content, Digests, Next, Step, Task, Tasks, Ticket};
-use crate::reading::walk::{self, Found};
-use crate::{Checksum, FileHasher, Format, Input, Skip};
+use crate::error::bad_argument;
+use crate::read::etag;
+use crate::read::inputs::{self, Source};
+use crate::read::method::Method;
+use crate::read::pipeline::{self, Content, Digests, Next, Step, Task, Tasks, Ticket};
+use crate::read::walk::{self, Found};
+use crate::{Checksum, FileHasher, Input, Skip};
 
 /// What became of one file.
 #[derive(Debug)]
@@ -53,18 +54,29 @@ pub(crate) enum Recipe {
 }
 
 impl Recipe {
-    pub fn new(hasher: &FileHasher, format: &Format) -> io::Result<Self> {
-        match (&format.all_checksums()[..], format.part_len) {
+    /// With a part size, it gives what S3 reports for an upload in such parts.
+    pub fn new(
+        hasher: &FileHasher,
+        checksums: &[Checksum],
+        part_len: Option<NonZeroU64>,
+    ) -> io::Result<Self> {
+        use Algorithm::{Md5, Sha1, Sha256, Sha512};
+        match (checksums, part_len) {
             // S3 has this one only for the whole object, however that was uploaded.
             (checksums, None) | (checksums @ [Checksum::Crc64Nvme], _) => {
                 Ok(Self::Plain(checksums.iter().map(|&it| hasher.method(it)).collect()))
             }
-            (&[checksum], Some(part_len)) => {
+            (&[checksum], Some(part_len))
+                if !checksum.is_hash()
+                    || matches!(checksum, Checksum::Hash(Md5 | Sha1 | Sha256 | Sha512)) =>
+            {
                 let (method, part_len) = (hasher.method(checksum), part_len.get());
                 let threshold = hasher.multipart_threshold.unwrap_or(part_len);
                 Ok(Self::Etag { method, part_len, threshold })
             }
-            _ => Err(io::Error::new(io::ErrorKind::InvalidInput, "an ETag has one algorithm")),
+            _ => Err(bad_argument(
+                "S3 takes one algorithm: md5, sha1, sha256, sha512, crc32, crc32c, crc64nvme, xxh64, xxh3 or xxh128",
+            )),
         }
     }
 
@@ -84,19 +96,10 @@ impl Recipe {
     }
 }
 
-/// Leaves some of a job's files out.
-pub(crate) trait Selection: Sync {
-    /// Whether the file is wanted, if its name alone tells. This must not wait for the storage.
-    fn by_name(&self, path: &Path) -> Option<bool>;
-    /// Decides on a file that [`by_name`](Self::by_name) left open. This may ask the storage.
-    fn by_look_up(&self, path: &Path) -> bool;
-}
-
 /// What all the names of a job share.
 struct Context<'a> {
     hasher: &'a FileHasher,
     recipe: &'a Recipe,
-    selection: Option<&'a dyn Selection>,
 }
 
 /// One name on its way to an outcome.
@@ -107,10 +110,6 @@ struct NameTicket<'a> {
 }
 
 enum Stage {
-    /// Whether it is wanted depends on a look-up. If it is, it goes on to this stage.
-    Undecided(Box<Stage>),
-    /// A name that was given, which may be that of a pipe.
-    Named,
     /// A walk found something that may be a link to a file.
     Unexamined,
     /// An ETag's parts depend on the size.
@@ -147,30 +146,6 @@ impl<'a> NameTicket<'a> {
                 Step::Start(ticket(path, Stage::Known(Outcome::Failed(error))))
             }
             Source::Stall => Step::Stall,
-        }
-    }
-
-    /// The step for a source, unless the job's selection leaves it out.
-    fn selected(context: &'a Context<'a>, source: Source) -> Option<Step<Self>> {
-        let Some(selection) = context.selection else { return Some(Self::step(context, source)) };
-        let is_plain = matches!(context.recipe, Recipe::Plain(_));
-        let (path, stage) = match &source {
-            Source::Named(path) if is_plain => (path.as_path(), Stage::Named),
-            Source::Walked(path, Found::File(_)) if is_plain => (&**path, Stage::Ready(None)),
-            Source::Named(path) | Source::Walked(path, Found::File(_)) => {
-                (path.as_path(), Stage::Unmeasured)
-            }
-            Source::Walked(path, Found::Other) => (path.as_path(), Stage::Unexamined),
-            Source::Stdin if selection.by_name(Path::new("-")) == Some(false) => return None,
-            _ => return Some(Self::step(context, source)),
-        };
-        match selection.by_name(path) {
-            Some(true) => Some(Self::step(context, source)),
-            Some(false) => None,
-            None => {
-                let stage = Stage::Undecided(Box::new(stage));
-                Some(Step::Start(Self { context, path: path.to_owned(), stage }))
-            }
         }
     }
 
@@ -244,15 +219,7 @@ impl Ticket for NameTicket<'_> {
 
     fn next(&mut self, _: &mut io::Result<Digests>) -> Next {
         match self.stage {
-            Stage::Undecided(_) | Stage::Unexamined | Stage::Unmeasured => Next::LookUp,
-            Stage::Named => {
-                let (mut tasks, _) = self.tasks(None);
-                if let Tasks::One(task) = &mut tasks {
-                    task.content = Content::Named(self.path.clone());
-                }
-                self.stage = Stage::Reading(None);
-                Next::Hash(tasks)
-            }
+            Stage::Unexamined | Stage::Unmeasured => Next::LookUp,
             Stage::Stream(_) => Next::LookUpInTurn,
             Stage::Ready(len) => {
                 let (tasks, planned_len) = self.tasks(len);
@@ -266,10 +233,6 @@ impl Ticket for NameTicket<'_> {
     fn look_up(&mut self) {
         let stage = std::mem::replace(&mut self.stage, Stage::LeftOut);
         self.stage = match (stage, self.context.recipe) {
-            (Stage::Undecided(next), _) => match self.context.selection {
-                Some(selection) if !selection.by_look_up(&self.path) => Stage::LeftOut,
-                _ => *next,
-            },
             (Stage::Unexamined, _) => self.examine(),
             (Stage::Stream(is_stdin), &Recipe::Etag { method, part_len, .. }) => {
                 let content =
@@ -296,71 +259,63 @@ fn drop_leading_dot(path: &mut PathBuf) {
 }
 
 impl FileHasher {
-    /// Hashes each input with every algorithm, reading it once.
+    /// Hashes each input with all of `checksums`, which may be [`Algorithm`]s, reading it once.
     ///
     /// A file that cannot be read is reported, and the others are still hashed.
     ///
     /// # Errors
     /// Only those of `report`.
-    pub fn hash(
+    pub fn hash<C: Into<Checksum> + Copy>(
         &self,
-        algorithms: &[Algorithm],
+        checksums: &[C],
         inputs: &[Input],
         report: impl FnMut(Vec<Hashed>) -> io::Result<()> + Send,
     ) -> io::Result<()> {
-        self.hash_as(&Format::new(algorithms), inputs, report)
-    }
-
-    /// Gives each input what `format` writes for it: any [`Checksum`]s, or with a part size an
-    /// [ETag](Self::etags).
-    ///
-    /// # Errors
-    /// Those of `report`; or if the format has a part size and several checksums.
-    pub fn hash_as(
-        &self,
-        format: &Format,
-        inputs: &[Input],
-        report: impl FnMut(Vec<Hashed>) -> io::Result<()> + Send,
-    ) -> io::Result<()> {
-        self.hash_where(&Recipe::new(self, format)?, inputs, None, report)
+        let recipe = Recipe::Plain(checksums.iter().map(|&it| self.method(it)).collect());
+        self.hash_where(&recipe, inputs, |_| true, report)
     }
 
     /// Like [`hash`](Self::hash), but gives what S3 reports for an upload in parts of `part_len`
-    /// bytes: with MD5 its ETag, and with SHA-1 or SHA-256 its composite checksum.
+    /// bytes: with MD5 its ETag, and with another checksum its composite checksum.
     ///
     /// A file below the [threshold](Self::with_multipart_threshold) gets its plain digest. As in AWS's
     /// tools, the part size is doubled for a file that would have more than 10,000 parts.
     ///
     /// # Errors
-    /// Only those of `report`.
+    /// Those of `report`; or if S3 does not have the checksum.
     pub fn etags(
         &self,
-        algorithm: Algorithm,
+        checksum: impl Into<Checksum>,
         part_len: NonZeroU64,
         inputs: &[Input],
         report: impl FnMut(Vec<Hashed>) -> io::Result<()> + Send,
     ) -> io::Result<()> {
-        let format = Format { part_len: Some(part_len), ..Format::new(&[algorithm]) };
-        self.hash_as(&format, inputs, report)
+        let recipe = Recipe::new(self, &[checksum.into()], Some(part_len))?;
+        self.hash_where(&recipe, inputs, |_| true, report)
     }
 
     pub(crate) fn hash_where(
         &self,
         recipe: &Recipe,
         inputs: &[Input],
-        selection: Option<&dyn Selection>,
+        is_wanted: impl Fn(&Path) -> bool + Sync,
         mut report: impl FnMut(Vec<Hashed>) -> io::Result<()> + Send,
     ) -> io::Result<()> {
         self.watched(None, |hasher| {
-            let context = Context { hasher, recipe, selection };
+            let context = Context { hasher, recipe };
             let sources = inputs::sources(inputs.iter().cloned(), &hasher.reading, &hasher.filter);
             let steps = sources.filter_map(|mut source| {
-                if hasher.drops_leading_dot
-                    && let Source::Named(path) | Source::Walked(path, _) = &mut source
-                {
-                    drop_leading_dot(path);
-                }
-                NameTicket::selected(&context, source)
+                let is_wanted = match &mut source {
+                    Source::Named(path) | Source::Walked(path, _) => {
+                        if hasher.drops_leading_dot {
+                            drop_leading_dot(path);
+                        }
+                        is_wanted(path)
+                    }
+                    Source::Stdin => is_wanted(Path::new("-")),
+                    Source::Failed(..) | Source::Stall => true,
+                };
+                is_wanted.then(|| NameTicket::step(&context, source))
             });
             pipeline::run(&hasher.reading, steps, |finished| {
                 report(

@@ -1,20 +1,13 @@
-//! What users ask for. Each job joins the list formats to the reading of files.
+//! What users ask for. Each job that verifies takes the same four steps: it parses a list, resolves
+//! its names, reads the files and judges them.
 
-pub(crate) mod audit;
-pub(crate) mod bag;
-mod catalogue;
+mod audit;
+mod bag;
 pub(crate) mod check;
-pub(crate) mod etag;
-pub(crate) mod file_report;
-mod find_lists;
-mod guess;
+mod compare;
 pub(crate) mod hash;
 pub(crate) mod inventory;
-pub(crate) mod list_file;
-mod list_io;
-pub(crate) mod locate;
-mod pairing;
-pub(crate) mod settings;
-pub(crate) mod torrent;
+pub(crate) mod refresh;
+mod torrent;
 mod tree_digest;
 mod whole_tree;

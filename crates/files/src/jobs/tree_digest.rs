@@ -1,12 +1,11 @@
 //! One digest for all the files of a folder.
 
-use std::io;
 use std::path::Path;
 
 use abreast::{Algorithm, Digest, Hasher};
 
-use super::whole_tree::about;
-use crate::FileHasher;
+use crate::error::invalid;
+use crate::{Error, FileHasher};
 
 impl FileHasher {
     /// The digest of the names and contents of all files below `folder`: in-toto's `dirHash`, which
@@ -19,12 +18,11 @@ impl FileHasher {
     /// # Errors
     /// If the digest could not cover all that is there: something cannot be read, changes meanwhile
     /// or is no file, or a name has a line feed in it.
-    pub fn tree_digest(&self, folder: &Path) -> io::Result<Digest> {
+    pub fn tree_digest(&self, folder: &Path) -> Result<Digest, Error> {
         let mut list = Hasher::new(self.engine(Algorithm::Sha256));
         self.hash_whole_tree(&[Algorithm::Sha256], folder, |file| {
             if file.name.contains(&b'\n') {
-                let why = "a tree digest cannot take a name with a line feed";
-                return Err(about(file.path, io::Error::new(io::ErrorKind::InvalidData, why)));
+                return Err(invalid("a tree digest cannot take a name with a line feed"));
             }
             list.update(format!("{}  ", file.digests[0]));
             list.update(file.name);

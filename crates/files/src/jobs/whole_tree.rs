@@ -6,20 +6,15 @@ use std::path::{MAIN_SEPARATOR_STR, Path};
 use abreast::{Algorithm, Digest};
 use bstr::ByteSlice;
 
+use crate::error::About;
 use crate::platform::path_bytes;
-use crate::{FileHasher, Hashed, Input, Outcome, Skip, display_name};
+use crate::{Error, FileHasher, Hashed, Input, Outcome, Skip};
 
 pub struct TreeFile<'a> {
-    pub path: &'a Path,
     /// Its path within the folder, with `/` between the parts.
     pub name: &'a [u8],
     pub digests: &'a [Digest],
     pub len: u64,
-}
-
-/// The error, with the name of its file in front.
-pub fn about(path: &Path, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("{}: {error}", display_name(path)))
 }
 
 pub fn not_a_file(why: Skip) -> io::Error {
@@ -34,24 +29,24 @@ impl FileHasher {
         algorithms: &[Algorithm],
         folder: &Path,
         mut visit: impl FnMut(TreeFile<'_>) -> io::Result<()> + Send,
-    ) -> io::Result<()> {
-        folder.read_dir().map_err(|error| about(folder, error))?;
-        self.hash(algorithms, &[Input::Tree(folder.to_owned())], |files| {
+    ) -> Result<(), Error> {
+        folder.read_dir().about(folder)?;
+        Ok(self.hash(algorithms, &[Input::Tree(folder.to_owned())], |files| {
             for Hashed { path, outcome } in files {
                 let error = match outcome {
                     Outcome::Digests { digests, len, .. } => {
                         let inner = path_bytes(path.strip_prefix(folder).unwrap_or(&path));
                         let name = inner.replace(MAIN_SEPARATOR_STR, "/");
-                        visit(TreeFile { path: &path, name: &name, digests: &digests, len })?;
+                        visit(TreeFile { name: &name, digests: &digests, len }).about(&path)?;
                         continue;
                     }
                     Outcome::Failed(error) => error,
                     Outcome::Skipped(why) => not_a_file(why),
                     Outcome::Changed(_) => io::Error::other("the file changed while it was read"),
                 };
-                return Err(about(&path, error));
+                return Err(Error::new(&path, error).into());
             }
             Ok(())
-        })
+        })?)
     }
 }

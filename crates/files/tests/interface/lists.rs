@@ -3,9 +3,11 @@
 use std::{fs, io};
 
 use abreast::Algorithm::{Md5, Sha256, Whirlpool};
-use abreast_files::{FileHasher, Format, Input, Layout, ListFile};
+use abreast_files::{
+    CheckOptions, FileHasher, Fingerprint, Format, Input, Layout, ListFile, Status,
+};
 
-use crate::{ABC_MD5, ABC_SHA256, Folder};
+use crate::{ABC_MD5, ABC_SHA256, Folder, Job};
 
 #[test]
 fn a_list_in_each_layout_is_extended_and_read_back() {
@@ -18,7 +20,7 @@ fn a_list_in_each_layout_is_extended_and_read_back() {
 
         let (new, mut added) = (folder.write("t/b", "abc"), Vec::new());
         let update = ListFile::update(&list, &hasher).unwrap();
-        assert_eq!(update.format(), Some(&format));
+        assert_eq!(update.format(), &format);
         let note = |files: Vec<abreast_files::Hashed>| {
             added.extend(files.into_iter().map(|file| file.path));
             Ok(())
@@ -26,12 +28,17 @@ fn a_list_in_each_layout_is_extended_and_read_back() {
         hasher.hash_into(update, &format, &tree, note).unwrap();
         assert_eq!(added, [new]);
 
-        let entries = hasher.read_list(&list, &[]).unwrap().entries;
-        let paths: Vec<_> = entries.iter().map(|entry| entry.path.clone()).collect();
+        let entries = hasher.read_list(&list, &CheckOptions::default()).unwrap();
+        let paths: Vec<_> = entries.files().iter().map(|(path, _)| path.clone()).collect();
         assert_eq!(paths, [folder.path("t/a"), folder.path("t/b")], "{layout:?}");
-        let digests = [(Md5, ABC_MD5.parse().unwrap()), (Sha256, ABC_SHA256.parse().unwrap())];
+        let digests = [(Md5.into(), ABC_MD5.to_owned()), (Sha256.into(), ABC_SHA256.to_owned())];
         let len = matches!(layout, Layout::Hashdeep | Layout::Json).then_some(3);
-        assert!(entries.iter().all(|entry| entry.digests == digests && entry.len == len));
+        assert!(
+            entries
+                .files()
+                .iter()
+                .all(|(_, it)| it.digests().eq(digests.clone()) && it.size() == len)
+        );
     }
 }
 
@@ -57,9 +64,10 @@ fn an_unnamed_algorithm_is_settled_past_missing_and_changed_files() {
         (0..300).map(|index| folder.line(other, &format!("gone{index}"))).collect();
     text += &folder.line(other, "changed");
     text += &folder.line(abreast::hash(Whirlpool, large), "large");
-    let entries = FileHasher::new().read_list(&folder.write("list", text), &[]).unwrap().entries;
-    assert_eq!(entries.len(), 302);
-    assert!(entries.iter().all(|entry| entry.digests[0].0 == Whirlpool));
+    let list =
+        FileHasher::new().read_list(&folder.write("list", text), &CheckOptions::default()).unwrap();
+    assert_eq!(list.files().len(), 302);
+    assert!(list.files().iter().all(|(_, it)| it.digests().all(|(it, _)| it == Whirlpool.into())));
 }
 
 #[test]
@@ -67,11 +75,22 @@ fn reading_a_list_tells_of_its_damage() {
     let (folder, hasher) = (Folder::with(&["a"]), FileHasher::new());
     let damaged = folder.line(&ABC_MD5[1..], "b");
     let list = folder.write("list", folder.line(ABC_MD5, "a") + &damaged);
-    let contents = hasher.read_list(&list, &[]).unwrap();
-    assert!(matches!(contents.damaged_lines[..], [(2, _)]) && contents.entries.len() == 1);
+    let options = CheckOptions::default();
+    let found = Fingerprint::new(3, [(Md5.into(), ABC_MD5.parse().unwrap())]);
+    let job = Job::of(|sink| hasher.read_list(&list, &options)?.judge([Ok(found)], sink));
+    assert!(!job.passed && job.statuses() == [Status::Ok] && job.notes[0].line == Some(2));
 
     for unusable in [damaged, folder.line(format!("{ABC_MD5}-2"), "a")] {
-        let error = hasher.read_list(&folder.write("list", unusable), &[]).unwrap_err();
-        assert_eq!(error.kind(), io::ErrorKind::InvalidData);
+        let error = hasher.read_list(&folder.write("list", unusable), &options).unwrap_err();
+        assert_eq!(error.cause.kind(), io::ErrorKind::InvalidData);
     }
+}
+
+#[test]
+fn a_file_that_the_caller_has_not_read_fails() {
+    let folder = Folder::with(&["a"]);
+    let list = folder.write("list", folder.line(ABC_MD5, "a"));
+    let contents = FileHasher::new().read_list(&list, &CheckOptions::default()).unwrap();
+    let job = Job::of(|sink| contents.judge([], sink));
+    assert!(!job.passed && job.statuses() == [Status::Unreadable]);
 }

@@ -3,14 +3,17 @@
 //! The tests share one working folder, so they name their files by absolute paths.
 
 mod hashing;
+mod histories;
 mod lists;
 mod verifying;
 
-use std::fs;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use abreast::Algorithm;
-use abreast_files::{FileHasher, Hashed, Input, Outcome};
+use abreast_files::{
+    Error, Event, FileHasher, FileReport, Hashed, Input, Note, Outcome, Status, Summary,
+};
 use tempfile::TempDir;
 
 // The digests of "abc" in RFC 1321 and FIPS 180.
@@ -46,6 +49,45 @@ impl Folder {
     /// A line of a list about the file `name`.
     fn line(&self, digest: impl std::fmt::Display, name: &str) -> String {
         format!("{digest}  {}\n", self.path(name).display())
+    }
+}
+
+type Sink<'a> = &'a mut (dyn FnMut(Vec<Event>) -> io::Result<()> + Send);
+
+/// All that a job that verifies has said.
+#[derive(Debug)]
+struct Job {
+    passed: bool,
+    summary: Summary,
+    files: Vec<FileReport>,
+    notes: Vec<Note>,
+}
+
+impl Job {
+    #[track_caller]
+    fn of(job: impl FnOnce(Sink<'_>) -> Result<Summary, Error>) -> Self {
+        let (mut files, mut notes) = (Vec::new(), Vec::new());
+        let summary = job(&mut |events| {
+            for event in events {
+                match event {
+                    Event::File(file) => files.push(file),
+                    Event::Note(note) => notes.push(note),
+                }
+            }
+            Ok(())
+        });
+        let summary = summary.unwrap();
+        let has_failure = files.iter().any(FileReport::fails) || notes.iter().any(|it| it.fails);
+        assert_eq!(summary.passed(), !has_failure);
+        Self { passed: summary.passed(), summary, files, notes }
+    }
+
+    fn statuses(&self) -> Vec<Status> {
+        self.files.iter().map(|file| file.status).collect()
+    }
+
+    fn paths(&self) -> Vec<PathBuf> {
+        self.files.iter().map(|file| file.path.clone()).collect()
     }
 }
 

@@ -4,23 +4,13 @@ use std::path::Path;
 use std::{fs, io};
 
 use abreast::Algorithm::{Md5, Sha1, Sha256};
-use abreast_files::{
-    AuditReport, BagProblem, BagReport, CheckOptions, Checked, FileHasher, Finding, LineFault,
-    RefreshOptions, Status, Summary, Verdict,
-};
+use abreast_files::Status::{Changed, Invalid, Missing, Moved, New};
+use abreast_files::{Cause, CheckOptions, Fault, FileHasher, Note, RefreshOptions, Status};
 
-use crate::{ABC_MD5, ABC_SHA256, Folder};
+use crate::{ABC_MD5, ABC_SHA256, Folder, Job};
 
-fn check(list: &Path, options: &CheckOptions) -> (Vec<Checked>, Summary) {
-    let mut events = Vec::new();
-    let collect = |more| {
-        events.extend(more);
-        Ok(())
-    };
-    let passed = FileHasher::new().check(&[list.to_owned()], options, collect).unwrap();
-    let Some(Checked::List(summary)) = events.pop() else { panic!("no summary") };
-    assert_eq!(summary.passed, passed);
-    (events, summary)
+fn check(list: &Path, options: &CheckOptions) -> Job {
+    Job::of(|sink| FileHasher::new().check(&[list.to_owned()], options, sink))
 }
 
 #[test]
@@ -29,19 +19,14 @@ fn a_check_reports_each_line_in_order() {
     folder.write("b", "abd");
     let lines = ["a", "b", "gone"].map(|name| folder.line(ABC_MD5, name)).concat();
     let list = folder.write("list", format!("Our files\n{lines}"));
-    let (events, summary) = check(&list, &CheckOptions::default());
-    let is_as_listed = matches!(
-        events[..],
-        [
-            Checked::BadLine { line: 1, fault: LineFault::Prose, .. },
-            Checked::File { verdict: Verdict::Match, .. },
-            Checked::File { verdict: Verdict::Mismatch, .. },
-            Checked::File { verdict: Verdict::Unreadable(_), .. },
-        ]
+    let job = check(&list, &CheckOptions::default());
+    assert!(!job.passed && job.statuses() == [Status::Ok, Changed, Missing], "{job:?}");
+    let is_prose = matches!(
+        job.notes[..],
+        [Note { line: Some(1), cause: Cause::Line(Fault::Prose), fails: false, .. }]
     );
-    assert!(is_as_listed && !summary.passed, "{events:?}");
-    let Summary { matched, mismatched, unreadable, prose_lines, .. } = summary;
-    assert_eq!([matched, mismatched, unreadable, prose_lines], [1; 4]);
+    assert!(is_prose, "{job:?}");
+    assert_eq!(Status::ALL.map(|status| job.summary.count(status)), [1, 1, 0, 1, 0, 0, 0, 0]);
 }
 
 #[test]
@@ -50,9 +35,9 @@ fn options_decide_what_passes() {
     let good = folder.line(ABC_MD5, "a");
     let passes = |text: &str, set: fn(&mut CheckOptions)| {
         let (list, mut options) = (folder.write("list", text), CheckOptions::default());
-        let by_default = check(&list, &options).1.passed;
+        let by_default = check(&list, &options).passed;
         set(&mut options);
-        (by_default, check(&list, &options).1.passed)
+        (by_default, check(&list, &options).passed)
     };
     let with_missing = good.clone() + &folder.line(ABC_MD5, "gone");
     assert_eq!(passes(&with_missing, |options| options.ignore_missing = true), (false, true));
@@ -60,8 +45,8 @@ fn options_decide_what_passes() {
         passes(&format!("Our files\n{good}"), |options| options.strict = true),
         (true, false)
     );
-    assert_eq!(passes(&good, |options| options.algorithms = vec![Sha256]), (true, false));
-    assert!(!FileHasher::new().check(&[], &CheckOptions::default(), |_| Ok(())).unwrap());
+    assert_eq!(passes(&good, |options| options.checksums = vec![Sha256.into()]), (true, false));
+    assert!(!FileHasher::new().check(&[], &CheckOptions::default(), |_| Ok(())).unwrap().passed());
 }
 
 #[test]
@@ -73,100 +58,97 @@ fn an_audit_names_each_difference() {
     folder.write("t/new", "new");
     folder.write("t/there", "here");
 
-    let report = hasher.audit(&list, &folder.path("t"), &[]).unwrap();
-    assert!(!report.passed && !report.is_ambiguous);
-    assert_eq!((report.unchanged, report.outside), (1, 1));
-    let (paths, findings): (Vec<_>, Vec<_>) = report.findings.into_iter().unzip();
-    assert_eq!(paths, ["t/edited", "t/gone", "t/new", "t/there"].map(|name| folder.path(name)));
-    let [Finding::Changed, Finding::Missing, Finding::New, Finding::MovedFrom(origin)] =
-        &findings[..]
-    else {
-        panic!("{findings:?}")
-    };
-    assert_eq!(*origin, folder.path("t/here"));
+    let job =
+        Job::of(|sink| hasher.audit(&list, &folder.path("t"), &CheckOptions::default(), sink));
+    assert!(!job.passed && matches!(job.notes[..], [Note { cause: Cause::Outside(1), .. }]));
+    let names = ["t/edited", "t/gone", "t/new", "t/same", "t/there"];
+    assert_eq!(job.paths(), names.map(|name| folder.path(name)));
+    assert_eq!(job.statuses(), [Changed, Missing, New, Status::Ok, Moved]);
+    assert_eq!(job.files[4].moved_from, Some(folder.path("t/here")));
 }
 
 #[test]
 fn an_audit_that_would_verify_nothing_is_an_error() {
     let folder = Folder::with(&["t/a", "u/a"]);
     let list = folder.write("list", folder.line(ABC_MD5, "t/a"));
-    let audit = |hasher: FileHasher, name| hasher.audit(&list, &folder.path(name), &[]);
-    assert!(audit(FileHasher::new(), "t").unwrap().passed);
-    assert_eq!(audit(FileHasher::new(), "u").unwrap_err().kind(), io::ErrorKind::InvalidData);
-    assert_eq!(audit(FileHasher::new(), "gone").unwrap_err().kind(), io::ErrorKind::NotFound);
+    let audit = |hasher: FileHasher, name| {
+        hasher.audit(&list, &folder.path(name), &CheckOptions::default(), |_| Ok(()))
+    };
+    assert!(audit(FileHasher::new(), "t").unwrap().passed());
+    assert_eq!(audit(FileHasher::new(), "u").unwrap_err().cause.kind(), io::ErrorKind::InvalidData);
+    let error = audit(FileHasher::new(), "gone").unwrap_err();
+    assert_eq!(
+        (error.path, error.cause.kind()),
+        (Some(folder.path("gone")), io::ErrorKind::NotFound)
+    );
+    assert!(error.cause.raw_os_error().is_some());
     assert!(audit(FileHasher::new().excluding("a").unwrap(), "t").is_err());
 }
 
 #[test]
-fn a_bags_problems_have_paths_within_it() {
+fn a_bag_is_audited_and_held_to_its_rules() {
     let (folder, hasher) = (Folder::with(&["b/data/a", "b/data/b"]), FileHasher::new());
     folder.write("b/bagit.txt", "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n");
     folder.write("b/manifest-sha256.txt", format!("{ABC_SHA256} data/a\n{ABC_SHA256} data/b\n"));
-    let report = hasher.validate_bag(&folder.path("b")).unwrap();
-    assert!(matches!(report, BagReport { passed: true, files: 2, len: 6, .. }), "{report:?}");
+    let validate = || Job::of(|sink| hasher.validate_bag(&folder.path("b"), sink));
+    assert!(validate().passed && validate().summary.payload() == Some((2, 6)));
 
     folder.write("b/data/a", "abd");
     fs::rename(folder.path("b/data/b"), folder.path("b/data/c")).unwrap();
     folder.write("b/tagmanifest-md5.txt", "");
-    let report = hasher.validate_bag(&folder.path("b")).unwrap();
-    let (paths, problems): (Vec<_>, Vec<_>) = report.problems.into_iter().unzip();
-    assert_eq!(paths, ["data/a", "data/b", "data/c", "manifest-sha256.txt"].map(Path::new));
-    use BagProblem::{Mismatch, Missing, NotInTagManifest, NotListed};
-    let is_expected = matches!(
-        problems[..],
-        [Mismatch(Sha256), Missing, NotListed(Sha256), NotInTagManifest(Md5)]
-    );
-    assert!(is_expected && !report.passed, "{problems:?}");
-    assert!(hasher.validate_bag(&folder.path("gone")).is_err());
+    let job = validate();
+    let names = ["b/data/a", "b/data/b", "b/data/c", "b/manifest-sha256.txt"];
+    assert_eq!(job.paths(), names.map(|name| folder.path(name)));
+    assert!(job.statuses() == [Changed, Missing, New, Invalid] && !job.passed, "{job:?}");
+    assert!(hasher.validate_bag(&folder.path("gone"), |_| Ok(())).is_err());
 }
 
 #[test]
-fn a_torrent_tells_damaged_pieces_from_unreadable_ones() {
+fn a_torrent_names_the_files_of_a_bad_piece() {
     let (folder, hasher) = (Folder::with(&["t/a", "t/b"]), FileHasher::new());
     let pieces = ["ab", "ca", "bc"].map(|piece| abreast::hash(Sha1, piece).to_vec()).concat();
     let head = "d4:infod5:filesld6:lengthi3e4:pathl1:aeed6:lengthi3e4:pathl1:beee\
         4:name1:t12:piece lengthi2e6:pieces60:";
     let torrent = folder.write("torrent", [head.as_bytes(), &pieces, b"ee"].concat());
-    let verify = || hasher.verify_torrent(&torrent, folder.0.path()).unwrap();
+    let verify = || Job::of(|sink| hasher.verify_torrent(&torrent, folder.0.path(), sink));
     assert!(verify().passed);
 
     folder.write("t/b", "xbc");
-    let report = verify();
-    assert_eq!((report.passed, report.pieces, report.bad_pieces), (false, 3, 1));
-    for file in &report.files {
-        assert!(matches!(file.verdict, Verdict::Mismatch) && file.shares_blame, "{file:?}");
+    let job = verify();
+    assert_eq!(job.statuses(), [Changed; 2]);
+    assert!(matches!(job.notes[..], [Note { cause: Cause::Pieces { count: 1, of: 3, .. }, .. }]));
+    for file in &job.files {
         assert!(file.bad_pieces.iter().cloned().flatten().eq([1]), "{file:?}");
     }
 
     fs::remove_file(folder.path("t/b")).unwrap();
     fs::create_dir(folder.path("t/b")).unwrap();
-    let report = verify();
-    assert_eq!((report.passed, report.bad_pieces, report.unreadable_pieces), (false, 0, 2));
-    assert!(report.files.iter().all(|file| matches!(file.verdict, Verdict::Unreadable(_))));
+    let job = verify();
+    assert!(!job.passed && job.statuses() == [Changed, Missing], "{job:?}");
 
-    let error = hasher.verify_torrent(&folder.path("t/a"), folder.0.path()).unwrap_err();
-    assert_eq!(error.kind(), io::ErrorKind::InvalidData);
+    let error =
+        hasher.verify_torrent(&folder.path("t/a"), folder.0.path(), |_| Ok(())).unwrap_err();
+    assert_eq!(error.cause.kind(), io::ErrorKind::InvalidData);
 }
 
 #[test]
 fn a_refresh_and_a_comparison_report_on_every_file() {
     let (folder, hasher) = (Folder::with(&["t/a", "t/b", "u/a"]), FileHasher::new());
-    let statuses =
-        |report: &AuditReport| -> Vec<_> { report.file_reports().map(|it| it.status).collect() };
     let mut options = RefreshOptions::default();
     options.checksums = vec![Md5.into()];
-    let refresh = || hasher.refresh(&folder.path("list"), &folder.path("t"), &options).unwrap();
-    assert_eq!(statuses(&refresh()), [Status::New; 2]);
+    let refresh =
+        || Job::of(|sink| hasher.refresh(&folder.path("list"), &folder.path("t"), &options, sink));
+    assert_eq!(refresh().statuses(), [New; 2]);
 
     fs::rename(folder.path("t/b"), folder.path("t/c")).unwrap();
-    let report = refresh();
-    assert!(report.passed && statuses(&report) == [Status::Ok, Status::Moved], "{report:?}");
-    let moved = report.file_reports().last().unwrap();
+    let mut job = refresh();
+    assert!(job.passed && job.statuses() == [Status::Ok, Moved], "{job:?}");
+    let moved = job.files.pop().unwrap();
     assert_eq!((moved.path, moved.moved_from), (folder.path("t/c"), Some(folder.path("t/b"))));
     let found = moved.found.unwrap();
     assert_eq!(found.size(), Some(3));
     assert!(found.digests().eq([(Md5.into(), ABC_MD5.to_owned())]));
 
-    let report = hasher.compare(&folder.path("t"), &folder.path("u"), &[]).unwrap();
-    assert!(!report.passed && statuses(&report) == [Status::Ok, Status::Missing], "{report:?}");
+    let job = Job::of(|sink| hasher.compare(&folder.path("t"), &folder.path("u"), &[], sink));
+    assert!(!job.passed && job.statuses() == [Status::Ok, Missing], "{job:?}");
 }

@@ -5,17 +5,26 @@
 
 use std::io::{self, Write};
 use std::path::{Component, Path};
+use std::sync::atomic::AtomicBool;
 use std::time::SystemTime;
 
 use abreast::Algorithm::{self, Md5, Sha1, Sha224, Sha256, Sha384, Sha512};
+use bstr::ByteSlice;
 
 use super::staging::{DECLARATION, INFO, Stage, TagFile};
-use super::{BagReport, syntax};
-use crate::FileHasher;
-use crate::jobs::inventory::invalid;
-use crate::jobs::whole_tree::{about, not_a_file};
-use crate::reading::filter::Filter;
-use crate::reading::walk::{self, Found, Scouts, Walk};
+use crate::error::{About, bad_argument, invalid};
+use crate::jobs::refresh::wait_out_tick;
+use crate::jobs::whole_tree::not_a_file;
+use crate::judge::Tally;
+use crate::parse::bag::escape;
+use crate::platform::RealPath;
+use crate::platform::{nanoseconds, path_from_bytes};
+use crate::read::filter::Filter;
+use crate::resolve::listing::{Listing, Obstacle, Stamps};
+use crate::{Cause, Checksum, Error, Event, FileHasher, Note, Summary};
+
+/// The number of a payload's files, and of their bytes.
+type Payload = (u64, u64);
 
 /// For the others, programs do not agree on the manifest's name, or do not know them.
 const ALGORITHMS: [Algorithm; 6] = [Md5, Sha1, Sha224, Sha256, Sha384, Sha512];
@@ -24,67 +33,102 @@ impl FileHasher {
     /// Turns `folder` into a bag of BagIt 1.0: all that it has moves into `data`, and manifests
     /// appear beside that. Nothing is [excluded](Self::excluding).
     ///
-    /// `algorithms` may be MD5, SHA-1 and SHA-224, -256, -384 and -512. If it is empty, SHA-512 is used.
+    /// `checksums` may be MD5, SHA-1 and SHA-224, -256, -384 and -512. If it is empty, SHA-512 is used.
     ///
     /// No error or kill loses a file, and the same call finishes an interrupted one. If that one
     /// had written its manifests for good, the bag is [validated](Self::validate_bag); only then can
-    /// the report have problems.
+    /// it fail. Otherwise `report` gets only a note on each name that `bagit.py` will misread.
     ///
     /// # Errors
     /// If the folder is a bag already, or has something that cannot be read, moved or be payload:
     /// a name that is not UTF-8, a special file, or a link other than a relative one to a file in
-    /// the folder. The folder is then as it was, unless the error says otherwise.
-    pub fn make_bag(&self, folder: &Path, algorithms: &[Algorithm]) -> io::Result<BagReport> {
-        let algorithms = chosen(algorithms)?;
+    /// the folder. Or if a file changes or moves meanwhile. The folder is then as it was, unless the error says otherwise.
+    pub fn make_bag(
+        &self,
+        folder: &Path,
+        checksums: &[Checksum],
+        mut report: impl FnMut(Vec<Event>) -> io::Result<()> + Send,
+    ) -> Result<Summary, Error> {
+        let algorithms = chosen(checksums)?;
         // A path such as `..` would lead elsewhere once the working folder has moved.
-        let folder = &folder.canonicalize().map_err(|error| about(folder, error))?;
-        folder.read_dir().map_err(|error| about(folder, error))?;
+        let (given, folder) = (folder, &folder.real_path().about(folder)?);
+        folder.read_dir().about(folder)?;
         let stage = Stage::claim(folder)?;
         if stage.recover()? {
-            return self.validate_bag(folder);
+            let is_still_there = given.real_path().is_ok_and(|it| it == *folder);
+            return self.validate_bag(if is_still_there { given } else { folder }, report);
         }
         if folder.join(DECLARATION).symlink_metadata().is_ok() {
             let why = "it has a bagit.txt, so it is a bag already";
-            return Err(about(folder, io::Error::new(io::ErrorKind::AlreadyExists, why)));
+            return Err(Error::new(folder, io::Error::new(io::ErrorKind::AlreadyExists, why)));
         }
 
         let mut hasher = self.clone();
         hasher.filter = Filter::default();
-        hasher.refuse_unfit_payload(folder)?;
-        let (manifests, report) = hasher.manifests_of(folder, &algorithms)?;
-        hasher.refuse_changed_payload(folder, &report)?;
-        stage.make_bag(&hasher.tag_files(manifests, &algorithms, &report))?;
-        Ok(report)
+        let before = hasher.list_payload(folder)?;
+        wait_out_tick(before.stamps.iter().copied(), nanoseconds(SystemTime::now()));
+        let (manifests, payload) = hasher.manifests_of(&before, &algorithms)?;
+        stage.make_bag(&hasher.tag_files(manifests, &algorithms, payload), |data| {
+            let after = Listing::walk(&hasher, data, Stamps::Wanted, &AtomicBool::new(false))?;
+            let is_same = |file| after.names.compare(file, &before.names.get(file)).is_eq();
+            let is_whole = after.obstacles.is_empty() && after.closed_folders.is_empty();
+            match is_whole && after.stamps == before.stamps && (0..after.len()).all(is_same) {
+                true => Ok(()),
+                false => Err(Error::new(folder, changed())),
+            }
+        })?;
+
+        let mut tally = Tally::new(self, &mut report);
+        tally.summary.payload = Some(payload);
+        for name in
+            (0..before.len()).map(|file| before.names.get(file)).filter(|it| confuses_bagit_py(it))
+        {
+            let hint = "the bag is valid, but bagit.py 1.9 misreads this name and will reject it";
+            tally.note(Note::new(
+                given.join("data").join(path_from_bytes(name)),
+                Cause::Hint(hint.into()),
+            ))?;
+        }
+        tally.finish()
     }
 
     /// Fails for anything that cannot be payload. This needs only a walk, so it comes before the
     /// hashing, which may take hours.
-    fn refuse_unfit_payload(&self, folder: &Path) -> io::Result<()> {
-        for (path, found) in Walk::new(folder, &Scouts::new(&self.reading, &self.filter)) {
-            let name = path.strip_prefix(folder).unwrap_or(&path);
-            let fitness = match found {
-                Found::Unreadable(error) => Err(error),
-                _ if name.to_str().is_none() => Err(invalid("a bag's names must be UTF-8")),
-                Found::File(_) => Ok(()),
-                Found::Other => refuse_unfit_link(&path, name.iter().count() - 1),
-            };
-            fitness.map_err(|error| about(&path, error))?;
+    fn list_payload(&self, folder: &Path) -> Result<Listing, Error> {
+        let mut listing = Listing::walk(self, folder, Stamps::Wanted, &AtomicBool::new(false))?;
+        if let Some((name, error)) = listing.closed_folders.pop() {
+            return Err(Error::new(listing.path_of(name), error));
         }
-        Ok(())
+        for file in 0..listing.len() {
+            let name = listing.names.get(file);
+            let fitness = match listing.obstacles.remove(&file) {
+                Some(Obstacle::Failed(error)) => Err(error),
+                Some(Obstacle::Skipped(why)) => Err(not_a_file(why)),
+                None if !name.is_utf8() => Err(invalid("a bag's names must be UTF-8")),
+                None if listing.inodes[file] == 0 => {
+                    refuse_unfit_link(&listing.path(file), name.find_iter("/").count())
+                }
+                None => continue,
+            };
+            fitness.about(&listing.path(file))?;
+        }
+        Ok(listing)
     }
 
     /// The text of a manifest for each algorithm.
     fn manifests_of(
         &self,
-        folder: &Path,
+        listing: &Listing,
         algorithms: &[Algorithm],
-    ) -> io::Result<(Vec<Vec<u8>>, BagReport)> {
+    ) -> Result<(Vec<Vec<u8>>, Payload), Error> {
         let mut manifests = vec![Vec::new(); algorithms.len()];
-        let mut report = BagReport { passed: true, ..BagReport::default() };
-        self.hash_whole_tree(algorithms, folder, |file| {
-            report.files += 1;
-            report.len += file.len;
-            let name = syntax::escape(file.name);
+        let (mut files, mut len) = (0, 0);
+        self.hash_whole_tree(algorithms, &listing.folder, |file| {
+            if files == listing.len() || listing.names.compare(files, file.name).is_ne() {
+                return Err(Error::new(&listing.folder, changed()).into());
+            }
+            (files, len) = (files + 1, len + file.len);
+            let name = escape(file.name);
             for (manifest, digest) in manifests.iter_mut().zip(file.digests) {
                 write!(manifest, "{digest}  data/")?;
                 manifest.extend(&name);
@@ -92,35 +136,25 @@ impl FileHasher {
             }
             Ok(())
         })?;
-        Ok((manifests, report))
-    }
-
-    /// Catches a folder that is still being filled.
-    fn refuse_changed_payload(&self, folder: &Path, hashed: &BagReport) -> io::Result<()> {
-        let (mut files, mut len) = (0, 0);
-        for (path, file_len) in self.list_tree(folder) {
-            files += 1;
-            len += file_len.map_err(|error| about(&path, error))?;
+        if files < listing.len() {
+            return Err(Error::new(&listing.folder, changed()));
         }
-        if (files, len) != (hashed.files, hashed.len) {
-            return Err(about(folder, io::Error::other("its files changed while they were read")));
-        }
-        Ok(())
+        Ok((manifests, (files as u64, len)))
     }
 
     fn tag_files(
         &self,
         manifests: Vec<Vec<u8>>,
         algorithms: &[Algorithm],
-        payload: &BagReport,
+        (file_count, len): Payload,
     ) -> Vec<TagFile> {
         let now = SystemTime::now().max(SystemTime::UNIX_EPOCH);
         let now = humantime::format_rfc3339_seconds(now).to_string();
         let info = format!(
             "Bag-Software-Agent: abreast {}\nBagging-Date: {now:.10}\nPayload-Oxum: {}.{}\n",
             env!("CARGO_PKG_VERSION"),
-            payload.len,
-            payload.files,
+            len,
+            file_count,
         );
         let declaration = "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n";
         let mut files = vec![
@@ -142,23 +176,38 @@ impl FileHasher {
     }
 }
 
+fn changed() -> io::Error {
+    io::Error::other("its files changed while they were read")
+}
+
+/// `bagit.py` never undoes `%25`, undoes only two escapes of each other kind, strips white space off
+/// its lines, and ends them wherever Python sees a line break.
+fn confuses_bagit_py(name: &[u8]) -> bool {
+    let written = escape(name);
+    let is_break =
+        |c| matches!(c, '\x0b' | '\x0c' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}');
+    written.contains_str("%25")
+        || ["\n", "\r"].iter().any(|end| name.find_iter(end).count() > 2)
+        || written.chars().next_back().is_some_and(|c| c.is_whitespace() || c == '\x1f')
+        || written.chars().any(is_break)
+}
+
 /// The algorithms that were asked for, each once, or else the one that section 2.4 recommends.
-fn chosen(asked: &[Algorithm]) -> io::Result<Vec<Algorithm>> {
-    if let Some(other) = asked.iter().find(|algorithm| !ALGORITHMS.contains(algorithm)) {
-        let why = format!("a bag takes md5, sha1, sha224, sha256, sha384 or sha512, not {other}");
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, why));
+fn chosen(asked: &[Checksum]) -> io::Result<Vec<Algorithm>> {
+    let is_known = |it: &&Checksum| it.algorithm().is_some_and(|it| ALGORITHMS.contains(&it));
+    if let Some(other) = asked.iter().find(|it| !is_known(it)) {
+        return Err(bad_argument(format!(
+            "a bag takes md5, sha1, sha224, sha256, sha384 or sha512, not {other}"
+        )));
     }
     if asked.is_empty() {
         return Ok(vec![Sha512]);
     }
-    Ok(ALGORITHMS.into_iter().filter(|algorithm| asked.contains(algorithm)).collect())
+    Ok(ALGORITHMS.into_iter().filter(|&algorithm| asked.contains(&algorithm.into())).collect())
 }
 
 /// A link that lies `depth` folders down must still lead to its file once both are in `data`.
 fn refuse_unfit_link(link: &Path, mut depth: usize) -> io::Result<()> {
-    if let Some(why) = walk::examine(link)? {
-        return Err(not_a_file(why));
-    }
     if !link.is_symlink() {
         return Ok(());
     }

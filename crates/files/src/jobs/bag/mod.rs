@@ -1,313 +1,319 @@
 //! Validating BagIt bags (RFC 8493, section 3).
 //!
-//! The payload is hashed as a walk finds it. Only then are the manifests' paths paired with those
-//! that were found, so that no file is looked up by its name.
+//! A validation is an audit of the bag by all its manifests, together with the rules that only bags
+//! have. A file that breaks one of those is [invalid](Status::Invalid).
 
-mod contents;
-mod evidence;
 mod make;
-mod manifest;
 mod staging;
-mod syntax;
-mod tags;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use abreast::Algorithm;
 use bstr::ByteSlice;
 
-use crate::jobs::pairing::FoundNames;
-use crate::{FileHasher, Skip};
-use contents::{BagFile, Folder};
-use manifest::Manifest;
-pub(crate) use syntax::Version;
-use syntax::{ListedPath, Role};
-use tags::{BadLine, Declaration};
-pub(crate) use tags::{decode_name, version_of_manifest};
+use super::audit::read_files;
+use crate::catalogue::{Catalogue, Contents};
+use crate::error::About;
+use crate::judge::Tally;
+use crate::judge::survey::{State, Survey};
+use crate::parse::bag::{self, BadLine, Declaration, Role, Version};
+use crate::platform::RealPath;
+use crate::platform::{path_from_bytes, regular_len};
+use crate::read::filter::Filter;
+use crate::read::verify::{Verifier, Verify};
+use crate::resolve::listing::{Listing, Stamps};
+use crate::resolve::pairing::{Base, Loaded, View};
+use crate::resolve::place::Place;
+use crate::{Error, Event, FileHasher, FileReport, Status, Summary, display_error};
 
-/// Whether a bag is complete and valid.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct BagReport {
-    /// Whether the bag is complete and valid.
-    pub passed: bool,
-    /// What is wrong, each with its path in the bag. A valid bag has none.
-    pub problems: Vec<(PathBuf, BagProblem)>,
-    /// The number of payload files.
-    pub files: u64,
-    /// The bytes that were read from them.
-    pub len: u64,
-    evidence: evidence::Evidence,
-}
+const LEAVES_BAG: &str = "a link that leaves the bag";
 
-/// What keeps a bag from being valid.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message says what the variant is")]
-pub enum BagProblem {
-    #[error("{0}")]
-    Unreadable(io::Error),
-    #[error("listed, but missing")]
-    Missing,
-    #[error("not fetched yet")]
-    NotFetched,
-    #[error("its {0} digest differs from the manifest's")]
-    Mismatch(Algorithm),
-    #[error("not listed in the {0} manifest")]
-    NotListed(Algorithm),
-    #[error("{0}, which cannot be payload")]
-    NotAFile(Skip),
-    #[error("a link that leaves the bag")]
-    LeavesBag,
-    #[error("no payload manifest")]
-    NoManifest,
-    #[error("its algorithm is not supported, so it cannot be verified")]
-    UnknownAlgorithm,
-    #[error("line {line}: {why}")]
-    #[non_exhaustive]
-    BadLine { line: u64, why: &'static str },
-    #[error("its Payload-Oxum says {0:?}, which is not the payload's bytes and files")]
-    Oxum(String),
-    #[error("not listed in the {0} tag manifest")]
-    NotInTagManifest(Algorithm),
-}
-
-struct Validation<'a> {
-    folder: &'a Folder,
-    declaration: Declaration,
-    report: BagReport,
+/// What a bag's text files say.
+#[derive(Default)]
+struct Tags {
+    /// The bag's folder, with its links resolved.
+    root: PathBuf,
+    /// The broken rules, by the name of the file that breaks them.
+    problems: BTreeMap<Vec<u8>, Vec<String>>,
+    entries: Catalogue,
+    /// The algorithm of each payload manifest.
+    algorithms: Vec<Algorithm>,
+    to_fetch: Vec<Vec<u8>>,
+    oxums: Vec<Vec<u8>>,
 }
 
 impl FileHasher {
     /// Checks that the bag in `folder` is complete and valid: its declaration, every manifest and
     /// tag manifest, `fetch.txt` and the Payload-Oxum. Nothing is fetched, and nothing outside the
-    /// bag is read.
+    /// bag is read. It reports in the order of the paths.
     ///
     /// # Errors
-    /// If the folder cannot be read.
-    pub fn validate_bag(&self, folder: &Path) -> io::Result<BagReport> {
-        let folder = &Folder::open(folder)?;
-        let declared = folder
-            .top_path(Path::new("bagit.txt"))
-            .and_then(|_| Declaration::read(&folder.root).map_err(BagProblem::Unreadable));
-        let (declaration, bad_lines) = match declared {
-            Ok(declared) => declared,
-            Err(problem) => {
-                let problems = vec![("bagit.txt".into(), problem)];
-                return Ok(BagReport { problems, ..BagReport::default() });
-            }
+    /// Those of `report`; or if the folder cannot be read.
+    pub fn validate_bag(
+        &self,
+        folder: &Path,
+        mut report: impl FnMut(Vec<Event>) -> io::Result<()> + Send,
+    ) -> Result<Summary, Error> {
+        let names =
+            folder.read_dir().and_then(|all| all.map(|it| Ok(it?.file_name().into())).collect());
+        let (mut top, base): (Vec<PathBuf>, _) = (names.about(folder)?, Base::inside(folder)?);
+        top.sort();
+        let mut tags = Tags { root: folder.real_path().about(folder)?, ..Tags::default() };
+        let mut tally = Tally::new(self, &mut report);
+        let mut hasher = self.clone().stripping_prefix("");
+        hasher.filter = Filter::default();
+
+        let Some((declaration, bad_lines)) = tags.read("bagit.txt", Declaration::read) else {
+            tags.report_problems(folder, None, &mut tally)?;
+            return tally.finish();
         };
-        let mut validation = Validation { folder, declaration, report: BagReport::default() };
-        validation.note_lines(Path::new("bagit.txt"), bad_lines);
-        let manifests: Vec<_> =
-            folder.top.keys().filter_map(|name| validation.read_manifest(name)).collect();
-        if manifests.iter().all(|manifest| manifest.role != Role::Payload) {
-            validation.note("manifest-*.txt", BagProblem::NoManifest);
-        }
-        let (to_fetch, oxums) = (validation.read_fetch_list(), validation.read_oxums());
+        tags.note_lines("bagit.txt", bad_lines);
+        tags.read_all(declaration, &top);
+        hasher.watched(None, |hasher| {
+            let (listing, read, contents) = read_payload(hasher, folder, &tags.algorithms)?;
+            let view = View::new(&listing, &base[0]);
+            tags.to_fetch.retain(|name| !view.has(name) && view.with_other_accents(name).is_none());
+            let loaded = Loaded { hasher, list: None, entries: std::mem::take(&mut tags.entries) };
+            let (pairing, links) = (loaded.pair(&listing, &base)?, listing.links());
+            let mut survey = Survey::new(listing, pairing, |_| false);
+            for (content, file) in read.into_iter().enumerate() {
+                survey.record(file as usize, Ok(contents.get(content)));
+            }
+            drop(contents);
+            tags.restrict(&mut survey, &links);
+            let files = survey.unread();
+            read_files(&mut survey, files, Verifier::new(hasher), |survey, ticket| {
+                survey.record(ticket.number as usize, ticket.found);
+                Ok(())
+            })?;
 
-        let files = folder.hash(self, &manifests)?;
-        validation.count_payload(&files, &oxums);
-        validation.report.evidence.note_found(&manifests, &files);
-        validation.compare(&manifests, &to_fetch, files);
-
-        let mut report = validation.report;
-        report.problems.sort_by(|(a, _), (b, _)| a.cmp(b));
-        // A tag file that is read as text and also hashed can fail twice in the same way.
-        report.problems.dedup_by(|a, b| a.0 == b.0 && a.1.to_string() == b.1.to_string());
-        Ok(BagReport { passed: report.problems.is_empty(), ..report })
+            tally.summary.payload = Some(tags.check_payload(&survey, declaration));
+            for item in survey.items() {
+                let Some(mut report) = survey.report(item) else { continue };
+                let name = survey.listing.names.get(item);
+                tags.report_problems(folder, Some(&name), &mut tally)?;
+                tags.amend(&name, &mut report, declaration.version);
+                tally.file(report)?;
+            }
+            tags.report_problems(folder, None, &mut tally)?;
+            tally.finish_with(folder, survey.notes)
+        })
     }
 }
 
-impl Validation<'_> {
-    fn note(&mut self, path: impl Into<PathBuf>, problem: BagProblem) {
-        self.report.problems.push((path.into(), problem));
-    }
+/// Lists the bag, and reads the regular files of its payload as they are found. Also returns the
+/// positions of those that could be read, and their contents.
+fn read_payload(
+    hasher: &FileHasher,
+    folder: &Path,
+    algorithms: &[Algorithm],
+) -> Result<(Listing, Vec<u32>, Contents), Error> {
+    let verifier =
+        Arc::new(Verifier::with_algorithms(hasher, algorithms.iter().map(|&it| it.into())));
+    let (data, mut read, mut contents) = (folder.join("data"), Vec::new(), Contents::default());
+    let listing = Listing::walk_with(hasher, folder, Stamps::Unwanted, |files| {
+        let tickets =
+            files.filter(|(_, path, _)| path.starts_with(&data)).map(|(file, path, inode)| {
+                Verify::new(&verifier, file as u64, path, None).of_walk(inode)
+            });
+        verifier.run(tickets, |Verify { number, found, .. }| {
+            read.extend(found.map(|found| contents.push(&found)).map(|_| number as u32));
+            Ok(())
+        })
+    })?;
+    Ok((listing, read, contents))
+}
 
-    fn note_lines(&mut self, name: &Path, bad_lines: Vec<BadLine>) {
-        for (line, why) in bad_lines {
-            self.note(name, BagProblem::BadLine { line, why });
+impl Tags {
+    fn note(&mut self, name: impl AsRef<[u8]>, problem: impl Into<String>) {
+        let (known, problem) =
+            (self.problems.entry(name.as_ref().into()).or_default(), problem.into());
+        if known.last() != Some(&problem) {
+            known.push(problem);
         }
     }
 
-    /// Calls `visit` on the lines of a tag file, if the bag has it, and notes what it finds wrong.
-    fn read_tag_file(&mut self, name: &Path, visit: impl FnMut(&[u8]) -> Result<(), &'static str>) {
-        if !self.folder.top.contains_key(name) {
-            return;
+    fn note_lines(&mut self, name: &str, bad_lines: Vec<BadLine>) {
+        bad_lines
+            .into_iter()
+            .for_each(|(line, why)| self.note(name, format!("line {line}: {why}")));
+    }
+
+    fn leaves_bag(&self, path: &Path) -> bool {
+        path.real_path().is_ok_and(|target| !target.starts_with(&self.root))
+    }
+
+    /// What `read` makes of a text file at the top of the bag. If it fails, that is noted.
+    fn read<T>(&mut self, name: &str, read: impl FnOnce(File) -> io::Result<T>) -> Option<T> {
+        let path = self.root.join(name);
+        let file = match self.leaves_bag(&path) {
+            true => Err(io::Error::other(LEAVES_BAG)),
+            false => regular_len(&path).and_then(|_| File::open(&path)),
+        };
+        file.and_then(read).inspect_err(|error| self.note(name, display_error(error))).ok()
+    }
+
+    /// Reads the manifests, `fetch.txt` and the metadata among the names at the `top` of the bag.
+    fn read_all(&mut self, declaration: Declaration, top: &[PathBuf]) {
+        for name in top.iter().filter_map(|name| name.to_str()) {
+            let (mut to_fetch, mut oxums) = (Vec::new(), Vec::new());
+            let bad_lines = match Role::of_manifest(name.as_ref()) {
+                Some(kind) => self.read_manifest(name, kind, declaration, top),
+                None if name == declaration.info_name => {
+                    self.read(name, |file| declaration.read_info(file, &mut oxums))
+                }
+                None if name == "fetch.txt" => self.read(name, |file| {
+                    let entry = |text: &[u8]| bag::fetch_line(text, declaration.version);
+                    declaration.for_each_line(file, |it| entry(it).map(|it| to_fetch.push(it.name)))
+                }),
+                None => None,
+            };
+            self.note_lines(name, bad_lines.unwrap_or_default());
+            self.to_fetch.extend(to_fetch);
+            self.oxums.extend(oxums);
         }
-        let read = self.folder.top_path(name).and_then(|path| {
-            self.declaration.for_each_line(&path, visit).map_err(BagProblem::Unreadable)
-        });
-        match read {
-            Ok(bad_lines) => self.note_lines(name, bad_lines),
-            Err(problem) => self.note(name, problem),
+        if self.algorithms.is_empty() {
+            self.note("manifest-*.txt", "no payload manifest");
+        }
+        let data = self.root.join("data");
+        match data.read_dir() {
+            _ if self.leaves_bag(&data) => self.note("data", LEAVES_BAG),
+            Err(error) => self.note("data", display_error(&error)),
+            Ok(_) => {}
         }
     }
 
-    /// `None` if `name` is that of no manifest, or of one that cannot be verified.
-    fn read_manifest(&mut self, name: &Path) -> Option<Manifest> {
-        let (role, algorithm) = Role::of_manifest(name)?;
-        let Ok(algorithm) = algorithm.parse() else {
-            self.note(name, BagProblem::UnknownAlgorithm);
+    fn read_manifest(
+        &mut self,
+        name: &str,
+        (role, algorithm): (Role, &str),
+        declaration: Declaration,
+        top: &[PathBuf],
+    ) -> Option<Vec<BadLine>> {
+        let Ok(algorithm) = algorithm.parse::<Algorithm>() else {
+            self.note(name, "its algorithm is not supported, so it cannot be verified");
             return None;
         };
-        let version = self.declaration.version;
-        let (mut entries, mut listed) = (Vec::new(), HashMap::new());
-        self.read_tag_file(name, |text| {
-            let (digest, path) = syntax::manifest_line(text, version, role, algorithm)?;
-            match listed.insert(path.decoded.clone(), digest) {
-                None => entries.push((path, digest)),
-                Some(earlier) if earlier == digest && version == Version::Draft => {}
-                Some(_) => return Err("the path is listed twice"),
-            }
-            Ok(())
+        // The hash of each name, with that of its digest.
+        let (version, hasher, mut listed) =
+            (declaration.version, RandomState::new(), HashMap::new());
+        let mut entries = std::mem::take(&mut self.entries);
+        let bad_lines = self.read(name, |file| {
+            declaration.for_each_line(file, |text| {
+                let entry = bag::manifest_line(text, version, role, algorithm)?;
+                let digest = hasher.hash_one(entry.content.claims[0].digest);
+                match listed.insert(hasher.hash_one(&entry.name[..]), digest) {
+                    None => entries.push(&entry),
+                    Some(earlier) if earlier == digest && version == Version::Draft => {}
+                    Some(_) => return Err("the path is listed twice"),
+                }
+                Ok(())
+            })
         });
-        if role == Role::Tag && version == Version::Rfc {
-            for other in self.folder.top.keys().filter(|other| !listed.contains_key(*other)) {
-                if matches!(Role::of_manifest(other), Some((Role::Payload, _))) {
-                    self.note(other, BagProblem::NotInTagManifest(algorithm));
-                }
-            }
-        }
-        Some(Manifest { role, algorithm, entries })
-    }
-
-    fn read_fetch_list(&mut self) -> Vec<ListedPath> {
-        let (version, mut paths) = (self.declaration.version, Vec::new());
-        self.read_tag_file(Path::new("fetch.txt"), |text| {
-            paths.push(syntax::fetch_line(text, version)?);
-            Ok(())
-        });
-        paths
-    }
-
-    /// Checks the form of the bag's metadata, and returns the values of Payload-Oxum in it.
-    fn read_oxums(&mut self) -> Vec<Vec<u8>> {
-        let Declaration { version, info_name, .. } = self.declaration;
-        let mut oxums: Vec<Vec<u8>> = Vec::new();
-        let (mut is_first_line, mut is_in_oxum) = (true, false);
-        self.read_tag_file(Path::new(info_name), |text| {
-            // An indented line continues the value above it.
-            if !std::mem::take(&mut is_first_line) && matches!(text, [b' ' | b'\t', ..]) {
-                if is_in_oxum && let Some(oxum) = oxums.last_mut() {
-                    oxum.extend(text);
-                }
-                return Ok(());
-            }
-            is_in_oxum = false;
-            let (label, value) = syntax::element(text, version)?;
-            if label.eq_ignore_ascii_case(b"Payload-Oxum") {
-                if version == Version::Rfc && !oxums.is_empty() {
-                    return Err("the Payload-Oxum is given twice");
-                }
-                is_in_oxum = true;
-                oxums.push(value.to_vec());
-            }
-            Ok(())
-        });
-        oxums
-    }
-
-    fn count_payload(&mut self, files: &[BagFile], oxums: &[Vec<u8>]) {
-        let mut is_all_read = true;
-        for file in files.iter().filter(|file| Role::of(&file.path) == Role::Payload) {
-            match &file.read {
-                Ok(read) => {
-                    self.report.files += 1;
-                    self.report.len += read.len;
-                }
-                Err(BagProblem::NotAFile(_)) => {}
-                Err(_) => is_all_read = false,
-            }
-        }
-        // A file that could not be read has failed the bag already, and its size is not known.
-        let found = (self.report.len, self.report.files);
-        for oxum in oxums {
-            if syntax::oxum(oxum).is_none_or(|stated| is_all_read && stated != found) {
-                let stated = oxum.trim_ascii().to_str_lossy().into_owned();
-                self.note(self.declaration.info_name, BagProblem::Oxum(stated));
-            }
-        }
-    }
-
-    fn compare(&mut self, manifests: &[Manifest], to_fetch: &[ListedPath], files: Vec<BagFile>) {
-        let version = self.declaration.version;
-        let names = FoundNames::new(files.iter().map(|file| file.path.as_path()));
-        let mut standings = vec![Standing::default(); files.len()];
-        let mut missing = BTreeSet::new();
-        for role in [Role::Payload, Role::Tag] {
-            let of_role = manifests.iter().filter(|manifest| manifest.role == role);
-            for (position, manifest) in of_role.enumerate() {
-                let pairs = manifest.pair(&names);
-                missing.extend(manifest.missing(&pairs, version));
-                let mut listed = vec![None; files.len()];
-                for ((path, digest), file) in manifest.entries.iter().zip(pairs) {
-                    let path = file.map_or(&path.decoded, |file| &files[file].path);
-                    self.report.evidence.note_listed(path, manifest.algorithm, *digest);
-                    if let Some(file) = file {
-                        listed[file] = Some(digest);
-                    }
-                }
-                for ((file, digest), standing) in files.iter().zip(listed).zip(&mut standings) {
-                    if let Ok(read) = &file.read
-                        && Role::of(&file.path) == role
-                    {
-                        let is_match = digest.map(|digest| *digest == read.digests[position]);
-                        standing.add(manifest.algorithm, is_match);
-                    }
-                }
-            }
-        }
-
-        for (path, file) in to_fetch.iter().zip(names.pair(to_fetch, ListedPath::spellings)) {
-            if file.is_none() {
-                missing.remove(path.decoded.as_path());
-                self.note(&path.decoded, BagProblem::NotFetched);
-            }
-        }
-        // What lies below a folder that could not be entered is not known to be missing.
-        let closed: HashSet<_> =
-            files.iter().filter(|file| file.read.is_err()).map(|file| &*file.path).collect();
-        for path in missing {
-            if !path.ancestors().any(|folder| closed.contains(folder)) {
-                self.note(path, BagProblem::Missing);
-            }
-        }
-        for (BagFile { path, read }, standing) in files.into_iter().zip(standings) {
-            // Since 1.0 each payload file must be in every payload manifest; before, in one.
-            if let Some(algorithm) = standing.not_listed_in
-                && Role::of(&path) == Role::Payload
-                && (version == Version::Rfc || !standing.is_listed)
+        self.entries = entries;
+        if role == Role::Payload {
+            self.algorithms.push(algorithm);
+        } else if version == Version::Rfc {
+            for other in
+                top.iter().filter(|it| matches!(Role::of_manifest(it), Some((Role::Payload, _))))
             {
-                self.note(&path, BagProblem::NotListed(algorithm));
+                let other = other.as_os_str().as_encoded_bytes();
+                if !listed.contains_key(&hasher.hash_one(other)) {
+                    self.note(other, format!("not listed in the {algorithm} tag manifest"));
+                }
             }
-            if let Some(problem) = read.err().or(standing.differs_in.map(BagProblem::Mismatch)) {
-                self.note(path, problem);
+        }
+        bad_lines
+    }
+
+    /// Keeps the survey from what is none of the bag's business: the files outside it, and those
+    /// beside the payload that no tag manifest lists.
+    fn restrict(&mut self, survey: &mut Survey, links: &[usize]) {
+        for item in 0..survey.states.len() {
+            let name = survey.listing.names.get(item);
+            match survey.states[item] {
+                _ if Role::of(&name) == Role::Tag && !survey.is_listed(item) => {}
+                State::Skipped(why) if !survey.is_listed(item) => {
+                    self.note(name, format!("it is {why}, which cannot be payload"))
+                }
+                _ if links.binary_search(&item).is_ok()
+                    && self.leaves_bag(&survey.listing.path(item)) =>
+                {
+                    self.note(name, LEAVES_BAG)
+                }
+                _ => continue,
             }
+            survey.states[item] = State::LeftOut;
         }
     }
-}
 
-/// How a file that was read compares with the manifests of its role.
-#[derive(Clone, Copy, Default)]
-struct Standing {
-    is_listed: bool,
-    /// The algorithm of the first manifest that lacks the file.
-    not_listed_in: Option<Algorithm>,
-    /// The algorithm of the first manifest that has another digest for it.
-    differs_in: Option<Algorithm>,
-}
-
-impl Standing {
-    /// Takes in one manifest. `is_match` is `None` if that lacks the file.
-    fn add(&mut self, algorithm: Algorithm, is_match: Option<bool>) {
-        self.is_listed |= is_match.is_some();
-        match is_match {
-            None => self.not_listed_in = self.not_listed_in.or(Some(algorithm)),
-            Some(false) => self.differs_in = self.differs_in.or(Some(algorithm)),
-            Some(true) => {}
+    /// Compares the payload with the Payload-Oxum, and returns its number of files and of bytes.
+    fn check_payload(&mut self, survey: &Survey, declaration: Declaration) -> (u64, u64) {
+        let is_payload = |&item: &usize| Role::of(&survey.listing.names.get(item)) == Role::Payload;
+        let lens = (0..survey.listing.len()).filter(is_payload).filter_map(|file| {
+            match survey.states[file] {
+                State::Confirmed => Some(survey.lens[file]),
+                _ => survey.differing(file)?.len,
+            }
+        });
+        let (files, len) = lens.fold((0, 0), |(files, total), len| (files + 1, total + len));
+        // If a file differs, the bag has failed already, and the Payload-Oxum would only repeat that.
+        let is_sound =
+            survey.states.iter().all(|it| matches!(it, State::Confirmed | State::LeftOut));
+        for oxum in std::mem::take(&mut self.oxums) {
+            if bag::oxum(&oxum).is_none_or(|stated| is_sound && stated != (len, files)) {
+                let stated = oxum.trim_ascii().as_bstr();
+                let why = "which is not the payload's bytes and files";
+                self.note(
+                    declaration.info_name,
+                    format!("its Payload-Oxum says {stated:?}, {why}"),
+                );
+            }
         }
+        let unfetched: HashSet<_> = self.to_fetch.drain(..).collect();
+        unfetched.into_iter().for_each(|name| self.note(name, "not fetched yet"));
+        (files, len)
+    }
+
+    /// Adds to the report on `name` the rules that it breaks.
+    fn amend(&mut self, name: &[u8], report: &mut FileReport, version: Version) {
+        // Since 1.0 each payload file must be in every payload manifest; before, in one.
+        if let (Some(expected), Role::Payload, Version::Rfc) =
+            (&report.expected, Role::of(name), version)
+        {
+            let lacks = |it: &&Algorithm| {
+                expected.claims.iter().all(|claim| claim.algorithm != (**it).into())
+            };
+            if let Some(algorithm) = self.algorithms.iter().find(lacks).copied() {
+                self.note(name, format!("not listed in the {algorithm} manifest"));
+            }
+        }
+        if let Some(problems) = self.problems.remove(name) {
+            report.remark = Some(problems.join("; "));
+            report.status =
+                if report.status == Status::Ok { Status::Invalid } else { report.status };
+        }
+    }
+
+    /// Reports the problems of the names before `end`, or of all, which have no other report.
+    fn report_problems(
+        &mut self,
+        folder: &Path,
+        end: Option<&[u8]>,
+        tally: &mut Tally<'_>,
+    ) -> io::Result<()> {
+        while let Some(first) =
+            self.problems.first_entry().filter(|it| end.is_none_or(|end| it.key()[..] < *end))
+        {
+            let (name, problems) = first.remove_entry();
+            let report = FileReport::of_status(folder.join(path_from_bytes(name)), Status::Invalid);
+            tally.file(FileReport { remark: Some(problems.join("; ")), ..report })?;
+        }
+        Ok(())
     }
 }

@@ -14,9 +14,10 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::syntax::Role;
-use crate::display_name;
-use crate::jobs::whole_tree::about;
+use crate::error::About;
+use crate::parse::bag::Role;
+use crate::platform::unless_refused;
+use crate::{Error, display_name};
 
 const STAGE_NAME: &str = ".abreast-bagging";
 pub const DECLARATION: &str = "bagit.txt";
@@ -39,21 +40,21 @@ fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
+fn names_in(folder: &Path) -> Result<Vec<OsString>, Error> {
     let names = folder.read_dir().and_then(|entries| {
         entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()
     });
-    names.map_err(|error| about(folder, error))
+    names.about(folder)
 }
 
 /// Moves what is called `name` from one folder to another, unless the name is taken there.
-fn move_entry(name: impl AsRef<Path>, from: &Path, to: &Path) -> io::Result<()> {
+fn move_entry(name: impl AsRef<Path>, from: &Path, to: &Path) -> Result<(), Error> {
     let (old, new) = (from.join(&name), to.join(&name));
     if exists(&new) {
         let why = format!("it is in the way of {}; rename one of them", display_name(&old));
-        return Err(about(&new, io::Error::new(io::ErrorKind::AlreadyExists, why)));
+        return Err(Error::new(&new, io::Error::new(io::ErrorKind::AlreadyExists, why)));
     }
-    fs::rename(&old, &new).map_err(|error| about(&old, error))
+    fs::rename(&old, &new).about(&old)
 }
 
 /// Keeps a power cut from reordering the steps, on the systems that can sync a folder.
@@ -63,11 +64,11 @@ fn sync(folder: &Path) {
 
 impl Stage {
     /// Claims `folder` for this run. Nothing is written yet.
-    pub fn claim(folder: &Path) -> io::Result<Self> {
+    pub fn claim(folder: &Path) -> Result<Self, Error> {
         // Not every system can open a folder, or lock one.
         let lock = File::open(folder).ok();
         if let Some(Err(fs::TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
-            return Err(about(folder, io::Error::other("another run is making a bag of it")));
+            return Err(Error::new(folder, io::Error::other("another run is making a bag of it")));
         }
         Ok(Self { folder: folder.to_owned(), path: folder.join(STAGE_NAME), _lock: lock })
     }
@@ -77,7 +78,7 @@ impl Stage {
     }
 
     /// Clears up after an interrupted run, and returns whether that has completed its bag.
-    pub fn recover(&self) -> io::Result<bool> {
+    pub fn recover(&self) -> Result<bool, Error> {
         if !exists(&self.path) {
             return Ok(false);
         }
@@ -90,7 +91,7 @@ impl Stage {
             || !names_in(&self.path)?.iter().all(is_ours)
         {
             let why = "abreast needs this name while it makes a bag; rename it";
-            return Err(about(&self.path, io::Error::other(why)));
+            return Err(Error::new(&self.path, io::Error::other(why)));
         }
         if exists(&self.data()) {
             return self.undo().map(|()| false);
@@ -99,11 +100,17 @@ impl Stage {
         Ok(exists(&self.folder.join(DECLARATION)))
     }
 
-    /// Moves all that the folder has into `data`, and puts `tag_files` beside that.
-    pub fn make_bag(&self, tag_files: &[TagFile]) -> io::Result<()> {
+    /// Moves all that the folder has into `data`, and puts `tag_files` beside that. `check` sees the
+    /// moved files in their folder, at the last moment at which all can be undone.
+    pub fn make_bag(
+        &self,
+        tag_files: &[TagFile],
+        check: impl FnOnce(&Path) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let payload = names_in(&self.folder)?;
-        fs::create_dir(&self.path).map_err(|error| about(&self.folder, error))?;
-        if let Err(error) = self.gather(&payload, tag_files) {
+        fs::create_dir(&self.path).about(&self.folder)?;
+        let gathered = self.gather(&payload, tag_files).and_then(|()| check(&self.data()));
+        if let Err(error) = gathered.and_then(|()| move_entry("data", &self.path, &self.folder)) {
             return Err(match self.recover() {
                 Ok(_) => error,
                 Err(_) => self.left_half_done(error),
@@ -112,60 +119,58 @@ impl Stage {
         self.publish_tag_files().map_err(|error| self.left_half_done(error))
     }
 
-    fn left_half_done(&self, error: io::Error) -> io::Error {
-        let stage = display_name(&self.path);
+    fn left_half_done(&self, error: Error) -> Error {
         let text = format!(
-            "some files are left in {stage}, and the same command will go on from there: {error}"
+            "some files are left here, and the same command will go on from there: {error}"
         );
-        io::Error::new(error.kind(), text)
+        Error::new(&self.path, io::Error::new(error.cause.kind(), text))
     }
 
-    /// All the steps that can be undone. The last one puts `data` in its place.
-    fn gather(&self, payload: &[OsString], tag_files: &[TagFile]) -> io::Result<()> {
+    fn gather(&self, payload: &[OsString], tag_files: &[TagFile]) -> Result<(), Error> {
         let data = self.data();
-        fs::create_dir(&data).map_err(|error| about(&data, error))?;
+        fs::create_dir(&data).about(&data)?;
         // Not every file system has permissions.
         let _ = self.folder.metadata().and_then(|it| fs::set_permissions(&data, it.permissions()));
         for TagFile { name, content } in tag_files {
             let path = self.path.join(name);
-            let written = File::create_new(&path)
-                .and_then(|mut file| file.write_all(content).and_then(|()| file.sync_all()));
-            written.map_err(|error| about(&path, error))?;
+            let written = File::create_new(&path).and_then(|mut file| {
+                file.write_all(content).and_then(|()| unless_refused(file.sync_all()))
+            });
+            written.about(&path)?;
         }
         sync(&self.path);
         for name in payload {
             move_entry(name, &self.folder, &data)?;
         }
         sync(&data);
-        move_entry("data", &self.path, &self.folder)
+        Ok(())
     }
 
     /// The declaration goes last, so that no program takes the folder for a bag before it is one.
-    fn publish_tag_files(&self) -> io::Result<()> {
+    fn publish_tag_files(&self) -> Result<(), Error> {
         let mut names = names_in(&self.path)?;
         names.sort_by_key(|name| name == DECLARATION);
         for name in names {
             move_entry(name, &self.path, &self.folder)?;
         }
-        fs::remove_dir(&self.path).map_err(|error| about(&self.path, error))?;
+        fs::remove_dir(&self.path).about(&self.path)?;
         sync(&self.folder);
         Ok(())
     }
 
     /// Moves the user's files back and removes the stage. The tag files are removed before `data`,
     /// since the next run would publish them if it found them there alone.
-    fn undo(&self) -> io::Result<()> {
+    fn undo(&self) -> Result<(), Error> {
         let data = self.data();
         for name in names_in(&data)? {
             move_entry(name, &data, &self.folder)?;
         }
-        let about_stage = |error| about(&self.path, error);
         for name in names_in(&self.path)? {
             if name != "data" {
-                fs::remove_file(self.path.join(name)).map_err(about_stage)?;
+                fs::remove_file(self.path.join(name)).about(&self.path)?;
             }
         }
-        fs::remove_dir(&data).map_err(about_stage)?;
-        fs::remove_dir(&self.path).map_err(about_stage)
+        fs::remove_dir(&data).about(&self.path)?;
+        fs::remove_dir(&self.path).about(&self.path)
     }
 }

@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
-use super::metainfo::{File, Metainfo};
-use super::names;
-use crate::jobs::locate::with_any_accents;
+use crate::judge::is_absence;
+use crate::parse::torrent::{File, Metainfo};
 use crate::platform::regular_len;
-use crate::reading::pipeline::SharedFile;
+use crate::read::pipeline::SharedFile;
+use crate::resolve::torrent_names::{self as names, candidates};
 
 /// What is on disk in the place of a torrent's file.
 pub struct OnDisk {
@@ -24,9 +24,7 @@ impl OnDisk {
     }
 
     pub fn is_missing(&self) -> bool {
-        use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
-        let kind = self.len.as_ref().err().map(io::Error::kind);
-        matches!(kind, Some(NotFound | NotADirectory | InvalidFilename))
+        self.len.as_ref().is_err_and(is_absence)
     }
 }
 
@@ -56,21 +54,8 @@ pub struct Download<'a> {
     pub torrent: &'a Metainfo<'a>,
     pub files: Vec<Placed<'a>>,
     /// The folder that the files' paths are relative to.
-    base: PathBuf,
+    pub base: PathBuf,
     renamed: HashMap<usize, PathBuf>,
-}
-
-/// The paths below `base` that a file or folder may have, the likeliest first.
-fn candidates<'a>(
-    base: &'a Path,
-    parts: &'a [&[u8]],
-    legacy_parts: &'a [&[u8]],
-) -> impl Iterator<Item = PathBuf> + 'a {
-    let spellings = names::spellings(parts).chain(names::spellings(legacy_parts).take(1));
-    let accented = names::spellings(parts).take(1).filter(|path| !path.as_os_str().is_ascii());
-    spellings
-        .map(|path| base.join(path))
-        .chain(accented.filter_map(|path| with_any_accents(base, &path)))
 }
 
 impl<'a> Download<'a> {

@@ -1,60 +1,25 @@
 //! Verifying downloaded data against a torrent. Pieces, or in v2 their 16 KiB leaves, fill the
 //! lanes as files would.
 
-mod bencode;
 mod download;
-mod metainfo;
-pub(crate) mod names;
 mod pieces;
 
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::platform::regular_len;
-use crate::{FileHasher, Verdict, display_name};
+use crate::error::{About, copy_of, invalid};
+use crate::judge::Tally;
+use crate::parse::torrent::Metainfo;
+use crate::platform::{path_from_bytes, regular_len};
+use crate::resolve::Resolved;
+use crate::{Cause, Error, Event, FileHasher, FileReport, Fingerprint, Status, Summary};
 use download::{Download, OnDisk};
-pub(crate) use metainfo::Metainfo;
 use pieces::{Outcome, State};
 
 const MAX_TORRENT_LEN: u64 = 256 << 20;
-
-/// How downloaded data compares with its torrent.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct TorrentReport {
-    /// Whether every file matches.
-    pub passed: bool,
-    /// The files, in the torrent's order.
-    pub files: Vec<TorrentFile>,
-    /// The number of pieces.
-    pub pieces: u64,
-    /// The number of pieces that are damaged or missing.
-    pub bad_pieces: u64,
-    /// The number of pieces that could not be read, and so may or may not be damaged.
-    pub unreadable_pieces: u64,
-}
-
-/// One file of a torrent.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct TorrentFile {
-    /// Where it was looked for.
-    pub path: PathBuf,
-    /// How it compares. A file is also unreadable if nothing is wrong with it but that it shares a
-    /// piece with one that is.
-    pub verdict: Verdict,
-    /// Its pieces that are damaged or missing, numbered from 0 through the whole torrent.
-    pub bad_pieces: Vec<Range<u64>>,
-    /// All its bad pieces reach into other files too, so the fault may be theirs. This happens in v1.
-    pub shares_blame: bool,
-    /// Its size in the torrent.
-    pub expected_len: u64,
-    /// Its size on disk, if it is there.
-    pub len: Option<u64>,
-}
 
 impl FileHasher {
     /// Verifies the data of a v1, v2 or hybrid torrent. `folder` holds the torrent's top-level name.
@@ -65,90 +30,102 @@ impl FileHasher {
     /// # Errors
     /// If the torrent cannot be read, is malformed, or is past a limit: 256 MiB, 128 levels of
     /// nesting, pieces of 1 GiB, 1 PiB of data.
-    pub fn verify_torrent(&self, torrent: &Path, folder: &Path) -> io::Result<TorrentReport> {
-        let about = |kind, error: &dyn std::fmt::Display| {
-            io::Error::new(kind, format!("{}: {error}", display_name(torrent)))
-        };
-        let too_large =
-            || about(io::ErrorKind::InvalidData, &"not a torrent: it is larger than 256 MiB");
-        if regular_len(torrent).is_ok_and(|len| len > MAX_TORRENT_LEN) {
-            return Err(too_large());
-        }
-        let mut bytes = Vec::new();
-        let read = File::open(torrent)
-            .and_then(|file| file.take(MAX_TORRENT_LEN + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| about(error.kind(), &error))? as u64 > MAX_TORRENT_LEN {
-            return Err(too_large());
-        }
-        let torrent =
-            Metainfo::parse(&bytes).map_err(|error| about(io::ErrorKind::InvalidData, &error))?;
+    pub fn verify_torrent(
+        &self,
+        torrent: &Path,
+        folder: &Path,
+        mut report: impl FnMut(Vec<Event>) -> io::Result<()> + Send,
+    ) -> Result<Summary, Error> {
+        let bytes = read_torrent(torrent).about(torrent)?;
+        let parsed =
+            Metainfo::parse(&bytes).map_err(|error| invalid(error.to_string())).about(torrent)?;
+        let download = Download::new(&parsed, folder);
+        let total = parsed.files.iter().map(|file| file.len).sum();
+        let outcome = self.watched(Some(total), |hasher| pieces::verify(hasher, &download))?;
 
-        let download = Download::new(&torrent, folder);
-        let total = torrent.files.iter().map(|file| file.len);
-        let outcome =
-            self.watched(Some(total.sum()), |hasher| pieces::verify(hasher, &download))?;
-        Ok(report(&download, outcome))
+        let mut tally = Tally::new(self, &mut report);
+        let causes = report_files(&download, outcome, &mut tally)?;
+        tally.finish_with(torrent, causes)
     }
 }
 
-fn report(download: &Download<'_>, Outcome { states, mut errors }: Outcome) -> TorrentReport {
-    let (mut reported, mut owners) = (Vec::new(), HashMap::new());
-    for (index, file) in
-        download.torrent.files.iter().enumerate().filter(|(_, file)| !file.is_padding)
+fn read_torrent(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if regular_len(path).is_ok_and(|len| len > MAX_TORRENT_LEN)
+        || File::open(path)?.take(MAX_TORRENT_LEN + 1).read_to_end(&mut bytes)? as u64
+            > MAX_TORRENT_LEN
     {
+        return Err(invalid("not a torrent: it is larger than 256 MiB"));
+    }
+    Ok(bytes)
+}
+
+/// Reports on each file, and returns what there is to say of the whole torrent. A file has sizes but
+/// no digests, since those of a torrent are of pieces.
+fn report_files(
+    download: &Download<'_>,
+    outcome: Outcome,
+    tally: &mut Tally<'_>,
+) -> io::Result<Vec<Cause>> {
+    let Outcome { states, mut errors } = outcome;
+    let (mut respelled, mut has_files) = (None, false);
+    let files = || download.torrent.files.iter().enumerate().filter(|(_, it)| !it.is_padding);
+    let written =
+        |index: usize| path_from_bytes(download.torrent.files[index].path.parts.join(&b'/'));
+    let is_as_written = |index| download.on_disk(index).path == download.base.join(written(index));
+    // One file never stands for two entries, and a name as it is written has the first right.
+    let mut owners = HashMap::new();
+    for (index, file) in files() {
+        let owner = owners.entry(&download.on_disk(index).path).or_insert(&file.path.parts);
+        if **owner != file.path.parts && is_as_written(index) {
+            *owner = &file.path.parts;
+        }
+    }
+    for (index, file) in files() {
         let OnDisk { path, len } = download.on_disk(index);
         let pieces_in = |state| {
             let states = &states;
             download.pieces_of(index).filter(move |&piece| states[piece as usize] == state)
         };
-        let is_shared = |piece| download.sources_of(piece).nth(1).is_some();
         let bad_pieces = runs(pieces_in(State::Bad));
-        let has_its_size = len.as_ref().is_ok_and(|&len| len == file.len);
-        let owner = *owners.entry(path).or_insert(&file.path.parts);
-
-        let verdict = if let Err(error) = len {
-            Verdict::Unreadable(copy_of(error))
-        } else if *owner != file.path.parts {
-            let why = "it stands for another file of the torrent, so this one is missing";
-            Verdict::Unreadable(io::Error::new(io::ErrorKind::NotFound, why))
-        } else if let Some(error) = errors.remove(&index) {
-            Verdict::Unreadable(error)
-        } else if !has_its_size || !bad_pieces.is_empty() {
-            Verdict::Mismatch
-        } else if let Some(piece) = pieces_in(State::Unreadable).next() {
-            let why = format!("it shares piece {piece} with a file that could not be read");
-            Verdict::Unreadable(io::Error::other(why))
-        } else {
-            Verdict::Match
+        let is_sound_so_far =
+            bad_pieces.is_empty() && len.as_ref().is_ok_and(|&len| len == file.len);
+        let found = match (len, errors.remove(&index), pieces_in(State::Unreadable).next()) {
+            (Err(error), ..) => Err(copy_of(error)),
+            _ if *owners[path] != file.path.parts => Err(Resolved::twin_error()),
+            (_, Some(error), _) => Err(error),
+            (_, _, Some(piece)) if is_sound_so_far => Err(io::Error::other(format!(
+                "it shares piece {piece} with a file that could not be read"
+            ))),
+            (Ok(len), ..) => Ok(Fingerprint::new(*len, [])),
         };
-        reported.push(TorrentFile {
-            path: path.clone(),
-            verdict,
-            shares_blame: has_its_size
-                && !bad_pieces.is_empty()
-                && pieces_in(State::Bad).all(is_shared),
-            bad_pieces,
-            expected_len: file.len,
-            len: len.as_ref().ok().copied(),
-        });
-    }
-    let count = |wanted| states.iter().filter(|&&state| state == wanted).count() as u64;
-    let pieces = states.len() as u64;
-    TorrentReport {
-        passed: count(State::Good) == pieces
-            && reported.iter().all(|file| matches!(file.verdict, Verdict::Match)),
-        files: reported,
-        pieces,
-        bad_pieces: count(State::Bad),
-        unreadable_pieces: count(State::Unreadable),
-    }
-}
+        has_files |= !download.on_disk(index).is_missing();
+        if found.is_ok() && !is_as_written(index) {
+            respelled.get_or_insert((0, written(index), path.clone())).0 += 1;
+        }
 
-pub(crate) fn copy_of(error: &io::Error) -> io::Error {
-    match error.raw_os_error() {
-        Some(code) => io::Error::from_raw_os_error(code),
-        None => io::Error::new(error.kind(), error.to_string()),
+        let mut report = FileReport::new(path.clone(), Some(Fingerprint::new(file.len, [])), found);
+        if report.status == Status::Ok && !bad_pieces.is_empty() {
+            report.status = Status::Changed;
+            let is_shared = |piece| download.sources_of(piece).nth(1).is_some();
+            let remark = "shared with other files, where the fault may lie";
+            report.remark = pieces_in(State::Bad).all(is_shared).then(|| remark.into());
+        }
+        tally.file(FileReport { bad_pieces, ..report })?;
     }
+
+    let how = "as a client would have saved it";
+    let cause = |(count, written, read)| Cause::Respelled { count, how, written, read };
+    let mut notes = Vec::from_iter(respelled.map(cause));
+    for (state, what) in
+        [(State::Bad, "damaged or missing"), (State::Unreadable, "could not be read")]
+    {
+        let count = states.iter().filter(|&&it| it == state).count() as u64;
+        notes.extend((count > 0).then_some(Cause::Pieces { count, of: states.len() as u64, what }));
+    }
+    let hint = "no file was found; give the folder that holds the torrent's top-level name";
+    notes.extend((!has_files).then(|| Cause::Hint(hint.into())));
+    Ok(notes)
 }
 
 /// Rising numbers as ranges.

@@ -9,12 +9,12 @@ use std::ops::Range;
 
 use abreast::Algorithm;
 
-use super::copy_of;
 use super::download::Download;
-use super::metainfo::{LEAF_LEN, filled_root};
 use crate::FileHasher;
-use crate::reading::method::Method;
-use crate::reading::pipeline::{self, Content, Digests, Extent, Next, Step, Task, Tasks, Ticket};
+use crate::error::copy_of;
+use crate::parse::torrent::{LEAF_LEN, filled_root};
+use crate::read::method::Method;
+use crate::read::pipeline::{self, Content, Digests, Extent, Next, Step, Task, Tasks, Ticket};
 
 /// What became of a piece.
 #[derive(Clone, Copy, PartialEq)]
