@@ -1,6 +1,6 @@
 """Measures the Python package against its peers on one core, for the table in docs/performance.md.
 
-Needs abreast, duckdb, polars, polars-hash and pyarrow. It writes the table only after a run of all
+Needs abreast, duckdb, pandas, polars, polars-hash and pyarrow. It writes the table only after a run of all
 suites without --print. The targets appear in the terminal alone.
 
 Install abreast with pip. The library that CI builds leaves PyO3 unoptimised, which makes a call on
@@ -31,6 +31,7 @@ os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 import duckdb
 import numpy as np
+import pandas as pd
 import polars as pl
 import polars_hash
 import pyarrow as pa
@@ -46,7 +47,7 @@ Call = Callable[[], Any]
 
 @dataclass
 class Race:
-    """Calls that give the same digests, and take turns."""
+    """Calls that take turns."""
 
     ours: dict[str, tuple[Call, float | None]]
     """Each row of the table, with its target."""
@@ -54,13 +55,14 @@ class Race:
     count: int
     """The messages in each call."""
     rounds: int
+    must_agree: bool = True
 
 
 def as_hex(result: Any) -> Any:
     """Any contender's digests in one form."""
     if isinstance(result, Path):
         result = pl.read_parquet(result, columns=["key"])["key"]
-    column = pl.Series(result)
+    column = pl.Series(result.tolist() if isinstance(result, pd.Series) else result)
     return column.bin.encode("hex") if column.dtype == pl.Binary else column
 
 
@@ -68,7 +70,7 @@ def measure(race: Race) -> Iterator[tuple[str, str]]:
     """Each row of the table, and how it compares with its target."""
     calls = {work: call for work, (call, _) in race.ours.items()} | race.peers
     first, *others = (as_hex(call()) for call in calls.values())
-    if not all(first.equals(other) for other in others):
+    if race.must_agree and not all(first.equals(other) for other in others):
         sys.exit(f"the digests differ among {', '.join(calls)}")
     del first, others
     times: dict[str, list[float]] = {name: [] for name in calls}
@@ -137,10 +139,7 @@ def short_messages() -> Iterator[Race]:
     ours: dict[str, tuple[Call, float | None]] = {
         "`hash_column`, pyarrow, binary": (partial(hash_column, table["id"]), None),
         "`hash_column`, pyarrow, hex": (partial(hash_column, table["id"], hex=True), None),
-        "`hash_column`, Polars, binary": (
-            partial(hash_column, frame["id"]),
-            8 if has_avx512 else 7,
-        ),
+        "`hash_column`, Polars, binary": (partial(hash_column, frame["id"]), 7),
         "`hash_column`, Polars, hex": (partial(hash_column, frame["id"], hex=True), 6),
     }
     # Neither gives bytes directly. Decoding their hex would only slow them, so it is left out.
@@ -155,6 +154,13 @@ def short_messages() -> Iterator[Race]:
         "`hash_many`": (partial(abreast.hash_many, "sha256", messages), 6 if has_avx512 else 4.5)
     }
     yield Race(ours, {"hashlib": lambda: [sha256(one).digest() for one in messages]}, ROWS, 5)
+
+
+def pandas_integers() -> Iterator[Race]:
+    ids, sha256 = pd.Series(np.random.default_rng(1).integers(0, 10**12, ROWS)), hashlib.sha256
+    ours = partial(abreast.hash_column, "sha256", ids)
+    peers = {"hashlib": lambda: [sha256(b"%d" % one).digest() for one in ids.tolist()]}
+    yield Race({"`hash_column`, pandas `int64`": (ours, 5)}, {**peers}, ROWS, 5)
 
 
 def single_messages() -> Iterator[Race]:
@@ -191,6 +197,8 @@ def rows() -> Iterator[Race]:
     ours = partial(abreast.hash_rows, "md5", table, separator="|", null="^^", hex=True)
     peers = {"DuckDB": query(table, f"md5(concat_ws('|', {cells}))")}
     yield Race({"`hash_rows`, MD5 of six mixed columns": (ours, 3)}, peers, ROWS, 7)
+    exact = partial(abreast.hash_rows, "md5", table, hex=True)
+    yield Race({"the same, exact keys": (exact, 1)}, {"our joined text": ours}, ROWS, 11, False)
 
 
 def parquet() -> Iterator[Race]:
@@ -237,6 +245,7 @@ def import_row() -> tuple[str, str]:
 
 SUITES: dict[str, Callable[[], Iterator[Race]]] = {
     "short": short_messages,
+    "pandas": pandas_integers,
     "single": single_messages,
     "long": long_messages,
     "rows": rows,
@@ -267,7 +276,7 @@ def main() -> None:
         for row, verdict in found:
             print(row, verdict, flush=True)
             lines.append(row)
-    names = ["duckdb", "polars", "polars-hash", "pyarrow"]
+    names = ["duckdb", "pandas", "polars", "polars-hash", "pyarrow"]
     versions = ", ".join(f"{name} {version(name)}" for name in names)
     lines += ["", f"{cpu_name()}. Python {sys.version.split()[0]}, {versions}.", ""]
     print(lines[-2])

@@ -15,11 +15,14 @@ const PANEL_HEIGHT: u32 = 270;
 const HEADER_HEIGHT: u32 = 70;
 
 /// Each library's colour, from Okabe and Ito's palette for colour-blind readers.
-const LIBRARIES: [(&str, RGBColor); 8] = [
+const LIBRARIES: [(&str, RGBColor); 11] = [
     ("abreast", RGBColor(213, 94, 0)),
     ("ipsec-mb", RGBColor(0, 114, 178)),
     ("md5-many", RGBColor(86, 180, 233)),
     ("hashtree", RGBColor(0, 0, 0)),
+    ("md5-simd", RGBColor(148, 103, 189)),
+    ("p3-sha256", RGBColor(140, 86, 75)),
+    ("tape-sha256", RGBColor(188, 189, 34)),
     ("OpenSSL", RGBColor(0, 158, 115)),
     ("libgcrypt", RGBColor(204, 121, 167)),
     ("RustCrypto", RGBColor(230, 159, 0)),

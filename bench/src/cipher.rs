@@ -57,9 +57,9 @@ impl Primitive {
             let mut jobs = jobs.map(|(cipher, (iv, message))| (cipher, &iv[..], message));
             match mode {
                 Mode::Ecb => jobs.try_for_each(|(cipher, _, message)| cipher.encrypt_ecb(message)),
-                Mode::Ctr => jobs.try_for_each(|(cipher, iv, message)| {
-                    cipher.ctr(iv).map(|mut ctr| ctr.apply(message))
-                }),
+                Mode::Ctr => {
+                    jobs.try_for_each(|(cipher, iv, message)| cipher.apply_ctr(iv, message))
+                }
                 Mode::Cbc => Cipher::encrypt_cbc_many(jobs),
             }
             .expect("IVs and messages are whole blocks");

@@ -42,6 +42,8 @@ pub fn abreast(options: &Options) -> Result<&Path> {
 pub struct Program {
     name: String,
     command: Command,
+    /// Work to do in this process, in place of the command.
+    stand_in: Option<Box<dyn FnMut() -> Result<()>>>,
     cores: usize,
 }
 
@@ -51,7 +53,12 @@ impl Program {
         let mut command = Command::new(executable);
         // `cargo run` adds its own folders, which each start of a program would have to search.
         command.current_dir(folder).stdin(Stdio::null()).env_remove("LD_LIBRARY_PATH");
-        Self { name: name.to_owned(), command, cores: 1 }
+        Self { name: name.to_owned(), command, stand_in: None, cores: 1 }
+    }
+
+    /// Work that is spared even the start of a process. It has no output to check.
+    pub fn in_process(name: &str, work: impl FnMut() -> Result<()> + 'static) -> Self {
+        Self { stand_in: Some(Box::new(work)), ..Self::new(name, "", Path::new("")) }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -109,6 +116,10 @@ pub fn race_checked<G>(
     let names = programs.iter().map(|program| program.name.clone()).collect();
     timing::race(pace, names, |index| {
         let _prepared = prepare()?;
+        if let Some(work) = &mut programs[index].stand_in {
+            let start = Instant::now();
+            return work().map(|()| start.elapsed().as_secs_f64());
+        }
         let (seconds, output) = programs[index].run()?;
         ensure!(is_right(index, &output), "{} gives an unexpected answer", programs[index].name);
         Ok(seconds)

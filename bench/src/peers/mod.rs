@@ -8,6 +8,7 @@ mod hashtree;
 pub mod ipsec_mb;
 mod keccak_asm;
 mod md5_many;
+pub mod native;
 pub mod openssl;
 mod rhash;
 pub mod rustcrypto;
@@ -23,6 +24,7 @@ pub fn all(algorithm: Algorithm, workload: &Workload) -> Vec<Contender<'_>> {
     let mut peers = ipsec_mb::contenders(algorithm, workload, Backend::best());
     peers.extend(hashtree::contenders(algorithm, workload));
     peers.extend(md5_many::contender(algorithm, workload));
+    peers.extend(native::contenders(algorithm, workload));
     peers.extend(blake::contenders(algorithm, workload));
     peers.extend(keccak_asm::contender(algorithm, workload));
     peers.extend(openssl::contender(algorithm, workload));
@@ -51,8 +53,8 @@ pub fn library_versions() -> [String; 4] {
     ]
 }
 
-pub fn crate_versions() -> [String; 14] {
-    let lock = include_str!("../../Cargo.lock");
+pub fn crate_versions() -> [String; 18] {
+    let lock = concat!(include_str!("../../Cargo.lock"), include_str!("../../native/Cargo.lock"));
     let version = |name| {
         let (_, rest) = lock.rsplit_once(&format!("name = \"{name}\"\nversion = \""))?;
         rest.split('"').next()
@@ -66,11 +68,15 @@ pub fn crate_versions() -> [String; 14] {
         "keccak-asm",
         "md5-many",
         "md-5",
+        "md5-simd",
+        "p3-keccak",
+        "p3-sha256",
         "pbkdf2",
         "ripemd",
         "sha1",
         "sha2",
         "sha3",
+        "tape-sha256",
         "whirlpool",
     ]
     .map(|name| format!("{name} {}", version(name).expect("a dependency is in Cargo.lock")))

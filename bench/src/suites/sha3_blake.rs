@@ -22,18 +22,18 @@ const ONE_MESSAGE: Target = Target::new(0.95);
 
 const LONG_TARGETS: &Targets = &[
     (Sha3_256, KECCAK),
-    (Keccak256, KECCAK),
+    (Keccak256, KECCAK.over("keccak-asm")),
     (Blake2b, Target::avx512(1.5).over("blake2b_simd")),
     (Blake2s, Target::avx512(1.5).over("blake2s_simd")),
 ];
-const SHORT_TARGETS: &Targets = &[(Sha3_256, KECCAK), (Keccak256, KECCAK)];
+const SHORT_TARGETS: &Targets = &[(Sha3_256, KECCAK), (Keccak256, KECCAK.over("keccak-asm"))];
 const ONE_CHUNK_TARGETS: &Targets = &[(Blake3, Target::avx512(5.0).elsewhere(3.0))];
 const FEW_CHUNKS_TARGETS: &Targets = &[(Blake3, Target::PARITY)];
 
 const LARGE_FILE_TARGETS: &Targets = &[
     (Sha3_256, Target::avx512(3.5).elsewhere(1.9)),
     (Blake2b, Target::avx512(3.0).elsewhere(1.8)),
-    (Blake3, Target::new(0.9)),
+    (Blake3, Target::PARITY),
 ];
 const TREE_TARGET: Target = Target::new(1.5);
 

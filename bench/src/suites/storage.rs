@@ -73,7 +73,7 @@ impl Storage<'_> {
         if wants_network {
             let prepare = || warm_and_mount(slowfs, Medium::Network, &corpus);
             let timings = self.race_cat("xargs -P24 cat", &corpus, &folder, prepare)?;
-            self.add(&on_network, Md5, &timings, 0.8);
+            self.add(&on_network, Md5, &timings, 0.95);
         }
         Ok(())
     }
