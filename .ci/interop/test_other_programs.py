@@ -50,7 +50,7 @@ def test_bagit():
     flip("top/data/big", 9)
     assert not bagit.Bag("top").is_valid()
     status, output = abreast("--bag", "top")
-    assert status == 1 and output.startswith("top/data/big: its md5 digest differs")
+    assert status == 1 and output.startswith("top/data/big: changed")
 
 
 @pytest.mark.parametrize(
@@ -269,3 +269,17 @@ def test_crcs_from_object_attributes(s3, algorithm):
     assert abreast("--etag", "-a", algorithm, "f")[1].split()[0].partition("-")[0] == value
     Path("list").write_text(f"{value}  f\n")
     assert abreast("-c", "--etag", "-a", algorithm, "list") == (0, "f: OK\n")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["a%25b", "a%0Ab", "50%", "end ", " start", "a\nb", "a\n\n\nb", "a\x0cb", "a\u2028b", "*a"],
+)
+def test_a_new_bag_warns_of_just_the_names_that_bagit_rejects(name):
+    Path("top", name).write_text("x")
+    made = subprocess.run([ABREAST, "--make-bag", "top"], capture_output=True, check=True)
+    try:
+        is_valid = bagit.Bag("top").is_valid()
+    except bagit.BagError:
+        is_valid = False
+    assert (b"bagit.py" in made.stderr) != is_valid
