@@ -77,10 +77,30 @@ fn split(engine: Engine, mut output: Output<'_>, len: &dyn Fn(usize) -> usize, w
         }
     };
     thread::scope(|scope| {
-        // If a thread cannot be created, the others take its part.
-        for _ in 0..helpers {
-            let _ = thread::Builder::new().spawn_scoped(scope, drain);
-        }
+        start_helpers(scope, core::iter::repeat_n(drain, helpers));
         drain();
     });
+}
+
+/// Starts a thread for each helper, and sleeps until they all run. If one cannot be created, the others
+/// must take its part.
+///
+/// Linux often queues a new thread behind its busy parent for milliseconds, even beside an idle core.
+/// Sleeping lets it start, and the parent then wakes on another core. On Zen 3, two threads did 15 ms of work
+/// in 7.7 ms instead of 12.8.
+#[cfg(feature = "std")]
+pub(crate) fn start_helpers<'s>(
+    scope: &'s std::thread::Scope<'s, '_>,
+    helpers: impl Iterator<Item: FnOnce() + Send + 's>,
+) {
+    let (starting, all_started) = std::sync::mpsc::channel::<()>();
+    for help in helpers {
+        let starting = starting.clone();
+        let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+            drop(starting);
+            help();
+        });
+    }
+    drop(starting);
+    let _ = all_started.recv();
 }

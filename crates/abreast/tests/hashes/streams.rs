@@ -70,12 +70,22 @@ fn md5_beside_sha() {
 #[test]
 fn slow_one_tree_on_threads() {
     let data = bytes(2, 5_000_000);
-    for (before, threads) in [(0, 2), (1, 3), (1023, 2), (1024, 2), (2048, 2), (300_000, 64)] {
-        let mut hasher = Hasher::with_key(Blake3, KEY).unwrap();
-        hasher.update(&data[..before]);
-        hasher.update_on_threads(&data[before..], threads.try_into().unwrap());
-        assert_eq!(hasher.finalize(), *blake3::keyed_hash(KEY, &data).as_bytes());
+    let cuts: [&[usize]; 4] =
+        [&[1 << 20], &[1024], &[3072, 1024], &[0, 1, 1023, 2047, 2048, 2049, 700_001]];
+    for (before, threads) in [(0, 2), (1, 3), (1023, 1), (1024, 2), (2048, 2), (300_000, 64)] {
+        for lens in cuts {
+            let (mut hasher, mut rest) = (Hasher::with_key(Blake3, KEY).unwrap(), &data[before..]);
+            hasher.update(&data[..before]);
+            let pieces = lens.iter().cycle().map_while(|&len| {
+                (!rest.is_empty()).then(|| rest.split_off(..len.min(rest.len())).unwrap())
+            });
+            hasher.update_on_threads(pieces, threads.try_into().unwrap());
+            assert_eq!(hasher.finalize(), *blake3::keyed_hash(KEY, &data).as_bytes(), "{lens:?}");
+        }
     }
+    let mut hasher = Hasher::new(Md5);
+    hasher.update_on_threads(data.chunks(1 << 20), 2.try_into().unwrap());
+    assert_eq!(hasher.finalize().to_vec(), oracle(Md5, &data));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use abreast::Algorithm::{Md5, Sha1};
+use abreast::Algorithm::{Blake3, Md5, Sha1};
 
 use crate::faults::{PATIENCE, figure, spawn};
 use crate::{BINARY, Folder, Ran, line, wait_for};
@@ -69,6 +69,21 @@ fn a_file_that_shrinks_gets_no_line() {
             run_with_change(&folder, "\"$0\" -a sha1 t/f t/a", &format!("truncate -s {len} t/f"))
                 .fails(CHANGED);
         assert_eq!(printed, line(Sha1, "abc", "t/a"));
+    }
+}
+
+/// Each core maps windows of its own.
+#[test]
+fn a_lone_blake3_file_is_watched_as_any_other() {
+    let (folder, content) = (Folder::with(&["t/a"]), abreast_testkit::bytes(1, 21_000_001));
+    folder.write("whole", &content);
+    assert_eq!(folder.run("-a blake3 whole").ok(), line(Blake3, &content, "whole"));
+
+    let run =
+        |script: &str| run_with_change(&folder, "\"$0\" -a blake3 t/f", script).fails(CHANGED);
+    assert_eq!(run(OVERWRITE), line(Blake3, vec![0; LEN], "t/f"));
+    for len in [LEN - 1000, 0] {
+        assert_eq!(run(&format!("truncate -s {len} t/f")), "");
     }
 }
 

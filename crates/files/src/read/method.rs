@@ -2,7 +2,6 @@
 //! faster than memory with one message already, so they come from their own crates.
 
 use std::hash::Hasher as _;
-use std::num::NonZeroUsize;
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
@@ -10,7 +9,7 @@ use abreast::{Algorithm, Digest, Engine, Hasher};
 use crc_fast::CrcAlgorithm;
 use twox_hash::{XxHash3_64, XxHash3_128, XxHash64};
 
-use super::settings::thread_builder;
+use super::settings::start_on_a_core;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Method {
@@ -85,6 +84,12 @@ impl Running {
         Digest::from_bytes(&number.to_be_bytes()[16 - len..]).expect("4 to 16 bytes are a digest")
     }
 
+    /// The hasher, if several threads can share its one message.
+    pub fn as_tree(&mut self) -> Option<&mut Hasher> {
+        let Self::Lanes(hasher) = self else { return None };
+        (hasher.algorithm() == Algorithm::Blake3).then_some(hasher)
+    }
+
     /// Appends a piece to each of many messages.
     pub fn update_many<'a>(pieces: impl Iterator<Item = (&'a mut Self, &'a [u8])>) {
         Hasher::update_many(pieces.filter_map(|(running, piece)| match running {
@@ -98,21 +103,17 @@ impl Running {
 
     /// As [`update_many`](Self::update_many) for a few long pieces, which share out `cores` cores.
     pub fn update_on_cores(pieces: Vec<(&mut Self, &[u8])>, cores: usize) {
-        let (threads, count) = (cores.min(pieces.len()), pieces.len());
-        let cores_each = NonZeroUsize::new(cores / count.max(1)).unwrap_or(NonZeroUsize::MIN);
+        let threads = cores.min(pieces.len());
         let pieces = Mutex::new(pieces);
         let next = || pieces.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let drain = || {
             while let Some((running, piece)) = next() {
-                match running {
-                    Self::Lanes(hasher) => hasher.update_on_threads(piece, cores_each),
-                    other => other.update(piece),
-                }
+                running.update(piece);
             }
         };
         thread::scope(|scope| {
             // If a thread cannot be created, the others take its part.
-            (1..threads).for_each(|_| drop(thread_builder().spawn_scoped(scope, drain)));
+            (1..threads).for_each(|_| drop(start_on_a_core(scope, drain)));
             drain();
         });
     }

@@ -1,8 +1,9 @@
 //! How a job may use the machine: threads, descriptors and the page cache.
 
+use std::io;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
-use std::thread;
+use std::sync::{Arc, mpsc};
+use std::thread::{self, Scope, ScopedJoinHandle};
 
 use super::progress::Meter;
 use crate::platform;
@@ -68,6 +69,23 @@ impl Limits {
 pub(crate) fn thread_builder() -> thread::Builder {
     // The default would spend much of a tight address-space limit on stacks.
     thread::Builder::new().stack_size(1 << 20)
+}
+
+/// Starts a thread that needs a core of its own, and sleeps until it runs.
+///
+/// Linux often queues a new thread behind its busy parent for milliseconds, even beside an idle core.
+/// Sleeping lets it start, and the parent then wakes on another core.
+pub(crate) fn start_on_a_core<'s, T: Send + 's>(
+    scope: &'s Scope<'s, '_>,
+    work: impl FnOnce() -> T + Send + 's,
+) -> io::Result<ScopedJoinHandle<'s, T>> {
+    let (starting, started) = mpsc::channel::<()>();
+    let thread = thread_builder().spawn_scoped(scope, move || {
+        drop(starting);
+        work()
+    });
+    let _ = started.recv();
+    thread
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ use crate::catalogue::Names;
 use crate::error::About;
 use crate::judge::Stamp;
 use crate::platform::{nanoseconds, path_bytes, path_from_bytes};
-use crate::read::settings::thread_builder;
+use crate::read::settings::start_on_a_core;
 use crate::read::walk::{self, Found, Scouts, Walk};
 use crate::{Error, FileHasher, Skip};
 
@@ -68,7 +68,7 @@ impl Listing {
         let limits = hasher.reading.limits();
         let may_overlap = limits.hashers + limits.readers > 1 && !hasher.reading.is_sequential;
         thread::scope(|scope| {
-            let walker = may_overlap.then(|| thread_builder().spawn_scoped(scope, walk));
+            let walker = may_overlap.then(|| start_on_a_core(scope, walk));
             let other = meanwhile().inspect_err(|_| has_failed.store(true, Relaxed))?;
             let listing = match walker {
                 Some(Ok(walker)) => {

@@ -6,7 +6,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::iter;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
 use super::extents::{Extent, ExtentReader};
@@ -55,6 +58,24 @@ enum Kind {
     File(FileReader),
     Pipe(PipeReader),
     Extents(ExtentReader),
+}
+
+/// A window that tells whether it was spoilt as it is dropped, by whichever thread has hashed it.
+pub(crate) struct Lent<'a> {
+    window: Window,
+    any_spoilt: &'a AtomicBool,
+}
+
+impl AsRef<[u8]> for Lent<'_> {
+    fn as_ref(&self) -> &[u8] {
+        self.window.bytes()
+    }
+}
+
+impl Drop for Lent<'_> {
+    fn drop(&mut self) {
+        self.any_spoilt.fetch_or(self.window.is_spoilt(), Relaxed);
+    }
 }
 
 impl Content {
@@ -180,6 +201,32 @@ impl Stream {
             Kind::Extents(extents) => extents.pass(&window),
             _ => None,
         }
+    }
+
+    /// Lends `hash` the next windows of up to `most` bytes, for as long as they can be mapped. It may
+    /// hold several at once. Returns how the stream has ended, if it has.
+    pub fn lend_windows(
+        &mut self,
+        most: usize,
+        access: &Access,
+        tally: &mut Tally,
+        hash: impl FnOnce(&mut (dyn Iterator<Item = Lent<'_>> + Send)),
+    ) -> Option<End> {
+        let Kind::File(FileReader { handle, offset, watch: Watch::Since(version), reads, .. }) =
+            &mut self.0
+        else {
+            return None;
+        };
+        let any_spoilt = AtomicBool::new(false);
+        hash(&mut iter::from_fn(|| {
+            let window = handle.map(*offset, version.len, most, access)?;
+            let len = window.bytes().len();
+            (*offset, *reads) = (*offset + len as u64, *reads + 1);
+            tally.bytes_read += len as u64;
+            tally.waits.note_quick(len);
+            Some(Lent { window, any_spoilt: &any_spoilt })
+        }));
+        any_spoilt.into_inner().then(|| version.blame(&handle.0))
     }
 
     /// Some FUSE file systems have regular files that cannot be read at an offset. A FIFO that has

@@ -1,13 +1,14 @@
 //! One batch in the lanes: a chunk of each of several files, read right here, mapped or read ahead.
 
 use std::io;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use super::opening::{Message, OpenFile, Report};
 use super::queue::{TaskId, Work};
 use super::read_ahead::Piece;
 use super::{Digests, Ticket, result_of};
-use crate::read::bytes::{Access, Buffer, End, Patience, faults};
+use crate::read::bytes::{Access, Buffer, End, Patience, Tally, faults};
 use crate::read::method::{Method, Running};
 use crate::read::waits::Waits;
 
@@ -25,6 +26,12 @@ const WORTH_A_HELPER: usize = 256 << 10;
 const WINDOW_STEP: usize = 512 << 10;
 /// For each core that works on it, a longer window gains nothing.
 const MAX_WINDOW_LEN: usize = 8 << 20;
+/// The threads that share one BLAKE3 file map this much each at a time.
+const SHARED_WINDOW_LEN: usize = 2 << 20;
+/// They end after this many windows, so that the job can show its progress or be stopped.
+const SHARED_WINDOWS: usize = 256;
+/// One thread hashes all the parents, a sixteenth of the work, so more would only wait for it.
+const MAX_SHARERS: usize = 16;
 const CACHE_LINE: usize = 64;
 
 /// The number of messages that fill the widest kernel of `methods`.
@@ -127,34 +134,66 @@ fn hash_windows<T>(
     report: &mut Report<T>,
 ) -> Vec<OpenFile> {
     let most = (room / files.len()).min(MAX_WINDOW_LEN * cores) / WINDOW_STEP * WINDOW_STEP;
-    let (mut mapped, mut others, [waits, quick_faults]) = (Vec::new(), Vec::new(), faults());
-    for file in files {
-        match file.stream.map(most, access) {
-            Some(window) => mapped.push((file, window)),
-            None => others.push(file),
+    let (read_before, [waits, quick_faults]) = (report.tally.bytes_read, faults());
+    let (mut passed, mut mapped, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    for mut file in files {
+        let len_before = file.message.len;
+        let end = share_among_cores(&mut file, cores, access, &mut report.tally);
+        if file.message.len > len_before {
+            passed.push((file, end));
+        } else if let Some(window) = file.stream.map(most, access) {
+            mapped.push((file, window));
+        } else {
+            others.push(file);
         }
-    }
-    let is_long =
-        |file: &OpenFile| file.stream.remaining().is_none_or(|len| len >= WORTH_A_HELPER as u64);
-    if !mapped.is_empty() || others.iter().any(is_long) {
-        report.tally.could_map = Some(!mapped.is_empty());
     }
     absorb(mapped.iter_mut().map(|(file, window)| (&mut file.message, window.bytes())), cores);
-    let mapped_len = mapped.iter().map(|(_, window)| window.bytes().len() as u64).sum();
-    let mut ended = Vec::new();
     for (mut file, window) in mapped {
-        match file.stream.pass(window, &mut report.tally) {
-            Some(end) => ended.push((file.message, end)),
-            None => report.unfinished.push(file),
-        }
+        let end = file.stream.pass(window, &mut report.tally);
+        passed.push((file, end));
+    }
+
+    let is_long =
+        |file: &OpenFile| file.stream.remaining().is_none_or(|len| len >= WORTH_A_HELPER as u64);
+    if !passed.is_empty() || others.iter().any(is_long) {
+        report.tally.could_map = Some(!passed.is_empty());
     }
     let [all_waits, all_quick_faults] = faults();
     if all_waits > waits {
         report.tally.waits = Waits::of_certain_wait();
     }
-    access.note_faults(all_quick_faults - quick_faults, mapped_len);
+    access.note_faults(all_quick_faults - quick_faults, report.tally.bytes_read - read_before);
+
+    let mut ended = Vec::new();
+    for (file, end) in passed {
+        match end {
+            Some(end) => ended.push((file.message, end)),
+            None => report.unfinished.push(file),
+        }
+    }
     finish(ended.into_iter(), &mut report.results);
     others
+}
+
+/// If `file` is long and needs BLAKE3 alone, has each core map and hash windows of it. Returns how the
+/// file has ended, if it has.
+fn share_among_cores(
+    OpenFile { message, stream }: &mut OpenFile,
+    cores: usize,
+    access: &Access,
+    tally: &mut Tally,
+) -> Option<End> {
+    let [running] = &mut message.hashers[..] else { return None };
+    let hasher = running.as_tree()?;
+    let repaid = (stream.remaining()? / (2 * SHARED_WINDOW_LEN as u64)).min(MAX_SHARERS as u64);
+    let threads = NonZeroUsize::new(cores.min(repaid as usize)).filter(|it| it.get() > 1)?;
+    stream.lend_windows(SHARED_WINDOW_LEN, access, tally, |windows| {
+        let windows = windows.take(SHARED_WINDOWS);
+        let mut windows = windows.inspect(|it| message.len += it.as_ref().len() as u64).peekable();
+        if windows.peek().is_some() {
+            hasher.update_on_threads(windows, threads);
+        }
+    })
 }
 
 /// Hashes pieces that were read ahead. Returns the messages that go on, and all the buffers.

@@ -11,7 +11,7 @@ use super::read_ahead::{self, MAX_DELAY};
 use super::{Step, Ticket, hashing};
 use crate::platform;
 use crate::read::bytes::Access;
-use crate::read::settings::{Limits, Settings, thread_builder};
+use crate::read::settings::{Limits, Settings, start_on_a_core, thread_builder};
 
 pub fn run<'a, T: Ticket>(
     settings: &'a Settings,
@@ -137,13 +137,19 @@ impl<'a, T: Ticket> Pipeline<'a, T> {
             return self.has_work.notify_one();
         }
         threads.started += 1;
-        let is_first = threads.started == 2;
+        let (is_first, has_core) = (threads.started == 2, threads.started <= self.limits.hashers);
         drop(shared);
         if is_first {
             let Limits { hashers, readers, scouts, open_files } = self.limits;
             platform::reserve_descriptors((64 * hashers + readers + scouts).min(open_files));
         }
-        if thread_builder().spawn_scoped(scope, || self.work(scope)).is_err() {
+        let work = || self.work(scope);
+        let thread = if has_core {
+            start_on_a_core(scope, work)
+        } else {
+            thread_builder().spawn_scoped(scope, work)
+        };
+        if thread.is_err() {
             let threads = &mut self.lock().threads;
             (threads.can_start, threads.is_one_waking) = (false, false);
         }
