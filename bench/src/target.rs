@@ -53,7 +53,7 @@ impl Target {
         Self { ratio, ..self }
     }
 
-    /// Makes the ratio for AVX-512 or Zen 5 refer to one library.
+    /// Makes any ratio but parity refer to one library.
     pub const fn over(self, peer: &'static str) -> Self {
         Self { peer: Some(peer), ..self }
     }
@@ -77,7 +77,7 @@ impl Target {
     fn on_this_cpu(self) -> (f64, Option<&'static str>) {
         match self.higher {
             Some((cpus, ratio)) if cpus.include_this_one() => (ratio, self.peer),
-            _ => (self.ratio, None),
+            _ => (self.ratio, self.peer.filter(|_| self.ratio != 1.0)),
         }
     }
 }

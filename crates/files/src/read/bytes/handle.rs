@@ -14,6 +14,8 @@ use crate::platform::{self, Cached};
 use crate::read::waits::Waits;
 
 pub(crate) const CHANGED: &str = "the file changed while it was read";
+/// Linux caches many files in pages of this size. It maps one with a single fault, but only as a whole.
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
 const EIO: i32 = 5;
 /// Mapping and unmapping take as long as copying about a quarter of this.
 const MIN_WINDOW_LEN: u64 = 128 << 10;
@@ -42,10 +44,14 @@ impl Access {
     /// Takes in how many page faults it has taken to touch `len` mapped bytes.
     ///
     /// A file that is cached in the smallest pages has one for each 64 KiB. Mapping that is up to 9% slower
-    /// than reading on Zen 5, which copies fast, and a fifth faster on Sapphire Rapids.
+    /// than reading on Zen 5, which copies fast. It is about as fast on Zen 3, and a fifth faster on Sapphire Rapids.
     pub fn note_faults(&self, _count: u64, _len: u64) {
         #[cfg(target_arch = "x86_64")]
-        if _len >= 8 << 20 && _count >= _len / (66 << 10) && is_x86_feature_detected!("sse4a") {
+        if _len >= 8 << 20
+            && _count >= _len / (66 << 10)
+            && is_x86_feature_detected!("sse4a")
+            && is_x86_feature_detected!("avx512f")
+        {
             self.unmapped.store(1 << 12, Relaxed);
         }
     }
@@ -132,8 +138,8 @@ impl Handle {
     }
 
     /// Maps from `offset` to the next multiple of `most`, or to `end`, if that seems to be cached.
-    /// The system can map aligned ranges in larger pages.
     pub fn map(&self, offset: u64, end: u64, most: usize, access: &Access) -> Option<Window> {
+        let align = if most.is_multiple_of(HUGE_PAGE) { HUGE_PAGE } else { 1 };
         let most = most as u64;
         if !access.may_map || end.saturating_sub(offset).min(most) < MIN_WINDOW_LEN {
             return None;
@@ -146,7 +152,7 @@ impl Handle {
         let Cached::Read(_) = platform::read_cached_at(&self.0, &mut [0], end - 1) else {
             return None;
         };
-        Window::map(&self.0, offset, (end - offset) as usize)
+        Window::map(&self.0, offset, (end - offset) as usize, align)
     }
 
     /// Whether a short read that has stopped at `offset` must have met the end of the file. One from the

@@ -7,6 +7,7 @@
 use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::mem::{transmute, zeroed};
+use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
@@ -100,19 +101,23 @@ extern "C" fn on_bus_error(signal: c_int, info: *mut libc::siginfo_t, context: *
 /// where no branch and no address depends on them being stable.
 pub struct Window {
     slot: &'static Slot,
-    /// The bytes between the start of the first page and the first that was asked for.
-    skipped: usize,
+    /// The part of the mapping that was asked for.
+    wanted: Range<usize>,
 }
 
 impl Window {
-    /// `None` if the file cannot be mapped. [`prepare`] must have said yes, or a fault is fatal.
-    pub fn map(file: &File, offset: u64, len: usize) -> Option<Self> {
-        let skipped = (offset % rustix::param::page_size() as u64) as usize;
-        let (offset, len) = ((offset - skipped as u64).try_into().ok()?, skipped + len);
+    /// The mapping is widened to multiples of `align`, a power of two. `None` if the file cannot be
+    /// mapped. [`prepare`] must have said yes, or a fault is fatal.
+    pub fn map(file: &File, offset: u64, len: usize, align: usize) -> Option<Self> {
+        let align = align.max(rustix::param::page_size());
+        let skipped = (offset % align as u64) as usize;
+        let wanted = skipped..skipped + len;
+        let (offset, len) =
+            ((offset - skipped as u64).try_into().ok()?, wanted.end.next_multiple_of(align));
         let slot = SLOTS
             .iter()
             .find(|slot| !slot.is_taken.load(SeqCst) && !slot.is_taken.swap(true, SeqCst))?;
-        let (window, flags) = (Self { slot, skipped }, libc::MAP_SHARED);
+        let (window, flags) = (Self { slot, wanted }, libc::MAP_SHARED);
         // SAFETY: the system chooses an address that is not in use.
         let start = unsafe {
             libc::mmap(null_mut(), len, libc::PROT_READ, flags, file.as_raw_fd(), offset)
@@ -126,11 +131,11 @@ impl Window {
     }
 
     pub fn bytes(&self) -> &[u8] {
-        let (start, len) = (self.slot.start.load(SeqCst), self.slot.len.load(SeqCst));
-        // SAFETY: the range is mapped and readable until `self` is dropped, by the handler if need be.
-        let all =
-            unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(start), len) };
-        &all[self.skipped..]
+        let start =
+            std::ptr::with_exposed_provenance(self.slot.start.load(SeqCst) + self.wanted.start);
+        // SAFETY: the range lies in the mapping, which is readable until `self` is dropped, by the handler
+        // if need be.
+        unsafe { std::slice::from_raw_parts(start, self.wanted.len()) }
     }
 
     /// Whether some of the bytes so far may have been zeros in place of the file's.
@@ -169,7 +174,7 @@ mod tests {
         let files = [(); 2].map(|()| tempfile::tempfile().unwrap());
         let windows = files.each_ref().map(|mut file| {
             std::io::Write::write_all(&mut file, &[7; 200_000]).unwrap();
-            Window::map(file, 100, 199_900).unwrap()
+            Window::map(file, 100, 199_900, 2 << 20).unwrap()
         });
         files[0].set_len(1000).unwrap();
         let sums = windows

@@ -12,7 +12,7 @@ mod stream;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use extents::{Extent, SharedFile};
-pub(crate) use handle::{Access, CHANGED, Patience};
+pub(crate) use handle::{Access, CHANGED, HUGE_PAGE, Patience};
 pub(crate) use mapping::{Window, faults};
 pub(crate) use stream::{Content, End, Filled, Opened, Stream};
 

@@ -7,7 +7,7 @@ pub fn prepare() -> bool {
 pub enum Window {}
 
 impl Window {
-    pub fn map(_: &std::fs::File, _: u64, _: usize) -> Option<Self> {
+    pub fn map(_: &std::fs::File, _: u64, _: usize, _: usize) -> Option<Self> {
         None
     }
 

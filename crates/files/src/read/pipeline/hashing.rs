@@ -8,7 +8,7 @@ use super::opening::{Message, OpenFile, Report};
 use super::queue::{TaskId, Work};
 use super::read_ahead::Piece;
 use super::{Digests, Ticket, result_of};
-use crate::read::bytes::{Access, Buffer, End, Patience, Tally, faults};
+use crate::read::bytes::{Access, Buffer, End, HUGE_PAGE, Patience, Tally, faults};
 use crate::read::method::{Method, Running};
 use crate::read::waits::Waits;
 
@@ -27,7 +27,7 @@ const WINDOW_STEP: usize = 512 << 10;
 /// For each core that works on it, a longer window gains nothing.
 const MAX_WINDOW_LEN: usize = 8 << 20;
 /// The threads that share one BLAKE3 file map this much each at a time.
-const SHARED_WINDOW_LEN: usize = 2 << 20;
+const SHARED_WINDOW_LEN: usize = HUGE_PAGE;
 /// They end after this many windows, so that the job can show its progress or be stopped.
 const SHARED_WINDOWS: usize = 256;
 /// One thread hashes all the parents, a sixteenth of the work, so more would only wait for it.
@@ -133,7 +133,8 @@ fn hash_windows<T>(
     access: &Access,
     report: &mut Report<T>,
 ) -> Vec<OpenFile> {
-    let most = (room / files.len()).min(MAX_WINDOW_LEN * cores) / WINDOW_STEP * WINDOW_STEP;
+    let most = (room / files.len()).min(MAX_WINDOW_LEN * cores);
+    let most = most - most % if most < HUGE_PAGE { WINDOW_STEP } else { HUGE_PAGE };
     let (read_before, [waits, quick_faults]) = (report.tally.bytes_read, faults());
     let (mut passed, mut mapped, mut others) = (Vec::new(), Vec::new(), Vec::new());
     for mut file in files {
