@@ -22,6 +22,8 @@ pub(crate) const CHUNK_WINDOW: usize = most(256, MAX_LANES / 4);
 /// Without a heap, a tree has room for a window of leaves, and two nodes on each of its 54 levels.
 const INLINE_NODES: usize =
     if cfg!(feature = "blake3") { most(0, CHUNK_WINDOW + 2 * 54) } else { 0 };
+/// On the heap, a tree starts with room for this many nodes, so that a short message allocates once.
+const FIRST_ROOM: usize = 16;
 /// The most nodes that are then hashed at once: two for each tree.
 const MAX_ROWS: usize = 2 * MAX_LANES;
 
@@ -122,7 +124,7 @@ impl Tree {
     /// enough.
     pub fn extend(&mut self, rules: &TreeRules, origin: &Line, ends: &[Line], nodes: &mut Nodes) {
         let (len, before) = (self.len + ends.len(), (self.chunks, self.settled));
-        let all = self.nodes.at_least(most((len + 1).next_power_of_two(), len));
+        let all = self.nodes.at_least(most((len + 1).next_power_of_two().max(FIRST_ROOM), len));
         copy_nodes(&mut all[self.len..len], ends);
         (self.len, self.chunks) = (len, self.chunks + ends.len() as u64);
         self.merge_since(before, rules, origin, nodes);

@@ -3,6 +3,9 @@
 use super::cache::Table;
 use crate::kernel::{Kernel, Line, MAX_LANES, MAX_RUNS, Outlet, Run, Work};
 
+/// Roughly the nanoseconds that hashing one short message takes besides its blocks.
+const TIME_OF_A_CALL: f32 = 40.0;
+
 /// The choice of kernel for every number of live messages.
 #[derive(Clone, Copy)]
 pub(crate) enum Plan {
@@ -24,18 +27,24 @@ impl Plan {
     /// The kernel that is soonest done with one block of each of `count` messages, up to sixteen.
     ///
     /// Long messages take turns, so four keep three lanes full. Short ones would need a second group,
-    /// and one group of a wider kernel may end sooner.
+    /// and one group of a wider kernel may end sooner. Without an entry point for short messages, so few
+    /// would be hashed one by one.
     #[inline]
     pub fn kernel_for_one_block(self, count: usize) -> &'static Kernel {
         let usual = self.kernel(count);
         let Self::Fastest(table, all) = self else { return usual };
-        if count <= usual.lanes() {
+        if count <= usual.lanes() && usual.short.is_some() {
             return usual;
         }
         let wide = table.cost(all, 16);
-        let time = table.cost(all, count).time * count.div_ceil(usual.lanes()) as f32;
-        let takes_all = wide.kernel.short.is_some() && count <= wide.kernel.lanes();
-        if takes_all && wide.time < time { wide.kernel } else { usual }
+        if wide.kernel.short.is_none() || count > wide.kernel.lanes() {
+            return usual;
+        }
+        let time = match usual.short {
+            Some(_) => table.cost(all, count).time * count.div_ceil(usual.lanes()) as f32,
+            None => (table.cost(all, 1).time + TIME_OF_A_CALL) * count as f32,
+        };
+        if wide.time < time { wide.kernel } else { usual }
     }
 
     /// Compresses `runs` into `states`. The best kernel for that many messages takes as many whole

@@ -31,9 +31,7 @@ pub(crate) fn digest_directly(
     if len != longest || len > kernel.block_len {
         return false;
     }
-    if let Some(digest) =
-        kernel.one_block.filter(|_| len < kernel.block_len && count <= 2 * kernel.lanes())
-    {
+    if let Some(digest) = kernel.one_block.filter(|_| len < kernel.block_len) {
         let mut padding = [0; MAX_BLOCK_LEN];
         engine.framing().write_end_mark(&mut padding[..kernel.block_len], len, len as u64);
         digest(live, &padding, (output, &IN_ORDER[..count]));
@@ -44,10 +42,10 @@ pub(crate) fn digest_directly(
     else {
         return false;
     };
-    // If a later group had several idle lanes, a narrower kernel would suit it better.
+    // Idle lanes in the last group cost less than the way to a narrower kernel for it.
     let lanes =
         if count <= entry.lanes { entry.lanes } else { count.next_multiple_of(entry.lanes) };
-    if lanes > MAX_COUNT || (count > entry.lanes && lanes > count + 1) {
+    if lanes > MAX_COUNT {
         return false;
     }
     // Idle lanes repeat the first message.
