@@ -1,4 +1,4 @@
-//! The command on cached files, against what no program could beat.
+//! The command on cached files, against the same hash in memory.
 //!
 //! The *limit* hashes as many bytes at the library's rate on messages in the CPU's cache. For a tree it
 //! also walks the folders, and opens, reads and closes each file.

@@ -1,5 +1,7 @@
 //! Streams with keys, with two digests, on threads, and with endless output.
 
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
 use abreast::Algorithm::{Blake2b, Blake2s, Blake3, Md5, Sha1, Sha224, Sha256, Shake128, Shake256};
 use abreast::{Error, Hasher, Prefix, Xof};
 use abreast_testkit::bytes;
@@ -72,7 +74,9 @@ fn slow_one_tree_on_threads() {
     let data = bytes(2, 5_000_000);
     let cuts: [&[usize]; 4] =
         [&[1 << 20], &[1024], &[3072, 1024], &[0, 1, 1023, 2047, 2048, 2049, 700_001]];
-    for (before, threads) in [(0, 2), (1, 3), (1023, 1), (1024, 2), (2048, 2), (300_000, 64)] {
+    for (before, threads) in
+        [(0, 2), (1, 3), (1023, 1), (1024, 2), (2048, 2), (300_000, usize::MAX)]
+    {
         for lens in cuts {
             let (mut hasher, mut rest) = (Hasher::with_key(Blake3, KEY).unwrap(), &data[before..]);
             hasher.update(&data[..before]);
@@ -86,6 +90,50 @@ fn slow_one_tree_on_threads() {
     let mut hasher = Hasher::new(Md5);
     hasher.update_on_threads(data.chunks(1 << 20), 2.try_into().unwrap());
     assert_eq!(hasher.finalize().to_vec(), oracle(Md5, &data));
+}
+
+/// A piece that runs a function as it is dropped, which is on the thread that has hashed it.
+struct Watched<F: FnMut()>(F);
+
+impl<F: FnMut()> AsRef<[u8]> for Watched<F> {
+    fn as_ref(&self) -> &[u8] {
+        &[0; 5000]
+    }
+}
+
+impl<F: FnMut()> Drop for Watched<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
+#[test]
+fn slow_other_threads_go_on_past_a_stalled_one_but_not_far() {
+    let (taken, lead) = (&AtomicUsize::new(0), &AtomicUsize::new(0));
+    let pieces = (0..1000).map(|index| {
+        taken.fetch_add(1, SeqCst);
+        Watched(move || {
+            if index == 0 {
+                let nap = |millis| std::thread::sleep(std::time::Duration::from_millis(millis));
+                (0..30_000).take_while(|_| taken.load(SeqCst) < 12).for_each(|_| nap(1));
+                nap(100);
+                lead.store(taken.load(SeqCst), SeqCst);
+            }
+        })
+    });
+    let mut hasher = Hasher::new(Blake3);
+    hasher.update_on_threads(pieces, 3.try_into().unwrap());
+    assert_eq!(hasher.finalize().to_vec(), oracle(Blake3, &vec![0; 5_000_000]));
+    assert_eq!(lead.load(SeqCst), 12);
+}
+
+#[test]
+fn slow_a_panic_on_any_thread_reaches_the_caller() {
+    for bad in 0..20 {
+        let pieces = (0..1000).map(|index| Watched(move || assert_ne!(index, bad)));
+        let hash = || Hasher::new(Blake3).update_on_threads(pieces, 3.try_into().unwrap());
+        assert!(std::panic::catch_unwind(hash).is_err());
+    }
 }
 
 #[test]

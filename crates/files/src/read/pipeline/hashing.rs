@@ -30,8 +30,7 @@ const MAX_WINDOW_LEN: usize = 8 << 20;
 const SHARED_WINDOW_LEN: usize = HUGE_PAGE;
 /// They end after this many windows, so that the job can show its progress or be stopped.
 const SHARED_WINDOWS: usize = 256;
-/// One thread hashes all the parents, a sixteenth of the work, so more would only wait for it.
-const MAX_SHARERS: usize = 16;
+const MAX_SHARERS: usize = MAX_MAPPED / SHARED_WINDOW_LEN;
 const CACHE_LINE: usize = 64;
 
 /// The number of messages that fill the widest kernel of `methods`.
@@ -159,6 +158,8 @@ fn hash_windows<T>(
     if !passed.is_empty() || others.iter().any(is_long) {
         report.tally.could_map = Some(!passed.is_empty());
     }
+    // Of threads that share a file, only this one's faults are seen. Those are enough to notice waits, and
+    // too few to turn mapping off, which would leave the file to one core.
     let [all_waits, all_quick_faults] = faults();
     if all_waits > waits {
         report.tally.waits = Waits::of_certain_wait();
