@@ -27,22 +27,24 @@ impl Plan {
     /// The kernel that is soonest done with one block of each of `count` messages, up to sixteen.
     ///
     /// Long messages take turns, so four keep three lanes full. Short ones would need a second group,
-    /// and one group of a wider kernel may end sooner. Without an entry point for short messages, so few
+    /// and one group of a wider kernel may end sooner. Without an entry point for short messages, two
     /// would be hashed one by one.
     #[inline]
     pub fn kernel_for_one_block(self, count: usize) -> &'static Kernel {
         let usual = self.kernel(count);
         let Self::Fastest(table, all) = self else { return usual };
-        if count <= usual.lanes() && usual.short.is_some() {
+        let is_one_by_one = count == 2 && usual.short.is_none();
+        if count <= usual.lanes() && !is_one_by_one {
             return usual;
         }
         let wide = table.cost(all, 16);
         if wide.kernel.short.is_none() || count > wide.kernel.lanes() {
             return usual;
         }
-        let time = match usual.short {
-            Some(_) => table.cost(all, count).time * count.div_ceil(usual.lanes()) as f32,
-            None => (table.cost(all, 1).time + TIME_OF_A_CALL) * count as f32,
+        let time = if is_one_by_one {
+            2.0 * (table.cost(all, 1).time + TIME_OF_A_CALL)
+        } else {
+            table.cost(all, count).time * count.div_ceil(usual.lanes()) as f32
         };
         if wide.time < time { wide.kernel } else { usual }
     }
