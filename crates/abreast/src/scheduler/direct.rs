@@ -7,11 +7,11 @@ use abreast_lanes::secret::wipe;
 use super::sorting::IN_ORDER;
 use crate::Engine;
 use crate::framing::MAX_BLOCK_LEN;
-use crate::kernel::{OwnBlocks, ShortInput, ShortWork};
+use crate::kernel::{MAX_LANES, OwnBlocks, ShortInput, ShortWork};
 use crate::messages::Layout;
 use crate::output::Output;
 
-const MAX_COUNT: usize = 16;
+const MAX_COUNT: usize = if MAX_LANES < 16 { MAX_LANES } else { 16 };
 /// The blocks of that many lanes of SHA-256, or half as many of SHA-512. A state is at most half a block.
 const MAX_BLOCKS_LEN: usize = 1024;
 
