@@ -28,6 +28,8 @@ async function open(context, server, path = "") {
   const page = await browser.newPage();
   context.after(() => page.close().then(() => server.close()));
   page.on("pageerror", (error) => assert.fail(error));
+  // The first listener asks Chromium to report file choosers, and a key press could overtake that request.
+  page.on("filechooser", () => {});
   await page.goto(server.resolvedUrls.local[0] + path);
   return page;
 }
