@@ -69,7 +69,7 @@ impl Keyed {
         let mut states = States::new(2 * count * engine.family().state_lines);
         let rows: List<_> = blocks.chunks_exact(block_len).collect();
         let plan = if count == 1 { Plan::Only(engine.single_kernel(0)) } else { engine.plan() };
-        plan.run(&mut states, Some(engine.initial_state()), &[Run::new(&rows, block_len)], None);
+        plan.run(&mut states, Some(engine.initial_state()), &[Run::new(&rows, block_len)]);
         drop(rows);
         Self { blocks, states }
     }

@@ -75,7 +75,7 @@ impl Nodes {
         self.last_lens.extend((self.last_lens.len()..rows.len()).map(|_| PARENT_LEN as u8));
         let states = self.states.at_least(rows.len());
         let run = Run::new(rows, len).ending(&self.last_lens[..rows.len()]);
-        self.plan.run(states, start.map(core::slice::from_ref), &[run], None);
+        self.plan.run(states, start.map(core::slice::from_ref), &[run]);
         states
     }
 }

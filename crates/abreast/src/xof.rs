@@ -117,7 +117,6 @@ fn squeeze_alike(outputs: &mut [(&mut Xof, &mut [u8])]) {
                 states[..count].as_flattened_mut(),
                 None,
                 &[Run::new(&zeros[..count], block_len)],
-                None,
             );
             for lane in (0..count).rev() {
                 let used = give(&states[lane], 0, live[lane].1);
@@ -219,7 +218,7 @@ fn extend_all(engine: Engine, messages: &dyn Layout, output: Output<'_>) {
             batch.digest(messages, first, whole_states, &|_, _| {});
             for offset in (0..output_len).step_by(block_len) {
                 if offset > 0 {
-                    batch.plan.run(states, None, &[Run::new(&zeros[..count], block_len)], None);
+                    batch.plan.run(states, None, &[Run::new(&zeros[..count], block_len)]);
                 }
                 let len = block_len.min(output_len - offset);
                 for (place, state) in

@@ -1,7 +1,7 @@
 //! Which kernel to use for a given number of live messages.
 
 use super::cache::Table;
-use crate::kernel::{Kernel, Line, MAX_LANES, MAX_RUNS, Outlet, Run, Work};
+use crate::kernel::{Kernel, Line, MAX_LANES, MAX_RUNS, Run, Work};
 
 /// Roughly the nanoseconds that hashing one short message takes besides its blocks.
 const TIME_OF_A_CALL: f32 = 40.0;
@@ -51,37 +51,23 @@ impl Plan {
 
     /// Compresses `runs` into `states`. The best kernel for that many messages takes as many whole
     /// groups as there are, and the best kernel for the remainder goes on from there.
-    pub fn run(
-        self,
-        states: &mut [Line],
-        start: Option<&[Line]>,
-        runs: &[Run<'_>],
-        mut outlet: Option<Outlet<'_, '_>>,
-    ) {
+    pub fn run(self, states: &mut [Line], start: Option<&[Line]>, runs: &[Run<'_>]) {
         let lines = self.kernel(1).state_lines;
         let (mut done, total) = (0, if lines == 1 { states.len() } else { states.len() / lines });
         while let left @ 1.. = total - done {
             let kernel = self.kernel(left);
             let count = if left < kernel.lanes() { left } else { left - left % kernel.lanes() };
             if count == total {
-                return kernel.run(
-                    states,
-                    &Work { start, runs },
-                    outlet.map(|(output, places)| (output, &places[..count])),
-                );
+                return kernel.run(states, &Work { start, runs });
             }
             let (mut parts, mut used) = ([runs[0]; MAX_RUNS], 0);
             for run in runs.iter().filter(|run| run.rows.len() > 0) {
                 parts[used] = run.part(done, count);
                 used += 1;
             }
-            let outlet = outlet
-                .as_mut()
-                .map(|(output, places)| (&mut **output, &places[done..done + count]));
             kernel.run(
                 &mut states[done * lines..][..count * lines],
                 &Work { start, runs: &parts[..used] },
-                outlet,
             );
             done += count;
         }

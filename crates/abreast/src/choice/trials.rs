@@ -157,7 +157,7 @@ impl<'a> Bench<'a> {
         let rows = [self.message.as_slice(); MAX_LANES];
         let runs = &[Run::new(&rows[..kernel.lanes()], blocks * kernel.block_len)];
         let states = &mut self.states[..kernel.lanes() * kernel.state_lines];
-        kernel.run(states, &Work { runs, ..Work::default() }, None);
+        kernel.run(states, &Work { runs, ..Work::default() });
     }
 }
 

@@ -82,7 +82,7 @@ fn finish(
     let runs =
         [Run::new(&rows[..1], body.len()), Run::new(&rows[1..], tail.len()).ending(&last_lens)];
     let work = Work { start, runs: &runs[usize::from(body.is_empty())..] };
-    engine.single_kernel(body.len()).run(state, &work, None);
+    engine.single_kernel(body.len()).run(state, &work);
 }
 
 /// Hashes a message that arrives in pieces. With `std`, it is also an `io::Write` that never fails.
@@ -162,7 +162,7 @@ impl Hasher {
             if !job.blocks.is_empty() {
                 let runs = &[Run::new(slice::from_ref(&job.blocks), job.blocks.len())];
                 let kernel = engine.single_kernel(job.blocks.len());
-                kernel.run(job.state, &Work { runs, ..Work::default() }, None);
+                kernel.run(job.state, &Work { runs, ..Work::default() });
             }
         };
         compress(self.top_up(&mut piece));

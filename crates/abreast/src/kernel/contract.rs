@@ -2,8 +2,9 @@
 
 use abreast_lanes::{Isa, Line, Rows, StagingBuffer};
 
-use super::{IterateFn, Outlet, Run, Schedule, ShortEntry};
+use super::{IterateFn, Run, Schedule, ShortEntry};
 use crate::framing::MAX_BLOCK_LEN;
+use crate::output::Output;
 
 /// The code of a kernel: a way to hold [`LANES`](Self::LANES) states in registers and to compress
 /// blocks into them.
@@ -76,7 +77,8 @@ pub(crate) trait Core: 'static {
 
 /// An entry point for messages of one length, each of which is the first and the last block of a sponge.
 /// It gets any number of them, and the block that they share with zeros in place of their own bytes.
-pub(crate) type OneBlockFn = fn(&[&[u8]], &[u8; MAX_BLOCK_LEN], Outlet<'_, '_>);
+/// Each digest goes to its message's place in the output, and the places must rise.
+pub(crate) type OneBlockFn = fn(&[&[u8]], &[u8; MAX_BLOCK_LEN], &[usize], &mut Output<'_>);
 
 /// The one-line state of `lane`, among those that [`Core::load`] takes.
 #[inline(always)]

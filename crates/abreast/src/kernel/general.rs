@@ -2,7 +2,7 @@
 
 use abreast_lanes::{Line, StagingBuffer, StagingRoom, align_stack_for, scope};
 
-use super::{Core, Outlet, Run, Work, token};
+use super::{Core, Run, Work, token};
 
 /// Does `work` on `states`, one group of `C::LANES` messages after another. A group's states stay
 /// in registers from its first run to its last.
@@ -10,11 +10,7 @@ use super::{Core, Outlet, Run, Work, token};
 /// Entry points are `#[inline]` so that each is compiled with the family that names it. The compiler can
 /// then work on several families at once.
 #[inline]
-pub(super) fn run<C: Core>(
-    states: &mut [Line],
-    work: &Work<'_>,
-    mut outlet: Option<Outlet<'_, '_>>,
-) {
+pub(super) fn run<C: Core>(states: &mut [Line], work: &Work<'_>) {
     let isa = token::<C>();
     assert!(states.len().is_multiple_of(C::LANES * C::STATE_LINES));
     let is_expanded = |run: &Run<'_>| C::TAKES_SCHEDULE && run.schedule.is_some();
@@ -59,13 +55,6 @@ pub(super) fn run<C: Core>(
                 }
             }
             C::store(isa, &registers, states);
-            if let Some((output, places)) = &mut outlet {
-                output.outlined_put_rising(
-                    &places[group * C::LANES..][..C::LANES],
-                    states,
-                    C::STATE_LINES,
-                );
-            }
         }
     });
 }

@@ -43,7 +43,7 @@ pub(crate) use list::{Loops, WordKernels, kernels, word_kernels};
 pub(crate) use short::{OwnBlocks, SharedBlock, Short, ShortEntry, ShortInput, ShortWork};
 pub(crate) use speed::{Cpu, ExpectedSpeed};
 pub(crate) use word_hash::{WordHash, feed_forward, last_blocks, schedule_of};
-pub(crate) use work::{Outlet, Run, Schedule, Work};
+pub(crate) use work::{Run, Schedule, Work};
 
 /// The most lanes that any kernel has. Buffers on the stack grow with it, so it is small for the small
 /// CPUs that have no vectors.
@@ -69,7 +69,7 @@ pub struct Kernel {
     pub(crate) expected_speed: Option<ExpectedSpeed>,
     is_supported: fn() -> bool,
     /// The general entry point. The number of states must be a multiple of `lanes`.
-    run: fn(&mut [Line], &Work<'_>, Option<Outlet<'_, '_>>),
+    run: fn(&mut [Line], &Work<'_>),
     /// Whether the kernel has a loop for chains among its family's [`Loops`].
     pub(crate) can_iterate: bool,
     pub(crate) short: Option<ShortEntry>,
@@ -131,13 +131,11 @@ impl Kernel {
     /// Does `work` on each of `states`. Their number must be a multiple of [`lanes`](Self::lanes),
     /// or less than `lanes`, in which case the other lanes are idle.
     #[inline]
-    pub(crate) fn run(&self, states: &mut [Line], work: &Work<'_>, outlet: Option<Outlet<'_, '_>>) {
+    pub(crate) fn run(&self, states: &mut [Line], work: &Work<'_>) {
         if states.len() >= self.lanes * self.state_lines {
-            return (self.run)(states, work, outlet);
-        }
-        self.run_partly_idle(states, work);
-        if let Some((output, places)) = outlet {
-            output.put_all(places, states, self.state_lines);
+            (self.run)(states, work);
+        } else {
+            self.run_partly_idle(states, work);
         }
     }
 
@@ -168,7 +166,6 @@ impl Kernel {
         (self.run)(
             &mut all_states,
             &Work { runs: &runs.collect::<ArrayVec<_, MAX_RUNS>>(), ..*work },
-            None,
         );
         states.copy_from_slice(&all_states[..states.len()]);
     }

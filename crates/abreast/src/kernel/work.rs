@@ -3,7 +3,6 @@
 use abreast_lanes::{Line, Rows};
 
 use super::Core;
-use crate::output::Output;
 
 /// Blocks to compress: the same number of whole blocks from the start of each lane's *row*, which
 /// is the slice of bytes that the lane reads.
@@ -55,8 +54,3 @@ pub(crate) struct Work<'a> {
     pub start: Option<&'a [Line]>,
     pub runs: &'a [Run<'a>],
 }
-
-/// An output, and each message's place in it, in rising order. A kernel that is given one copies
-/// each group's digests out before it starts on the next group. The CPU then overlaps that copying
-/// with the next group's rounds.
-pub(crate) type Outlet<'a, 'o> = (&'a mut Output<'o>, &'a [usize]);

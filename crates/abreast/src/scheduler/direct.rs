@@ -34,7 +34,7 @@ pub(crate) fn digest_directly(
     if let Some(digest) = kernel.one_block.filter(|_| len < kernel.block_len) {
         let mut padding = [0; MAX_BLOCK_LEN];
         engine.framing().write_end_mark(&mut padding[..kernel.block_len], len, len as u64);
-        digest(live, &padding, (output, &IN_ORDER[..count]));
+        digest(live, &padding, &IN_ORDER[..count], output);
         return true;
     }
     let (Some(entry), Some([after_half, after_whole])) =

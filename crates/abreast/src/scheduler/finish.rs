@@ -48,7 +48,7 @@ pub(crate) fn finish_all(plan: Plan, family: &Family, mut endings: List<Ending<'
         copy_state(state, ending.state);
     }
     let run = Run::new(&last_blocks, framing.block_len()).ending(&last_lens);
-    plan.run(&mut states, None, &[run], None);
+    plan.run(&mut states, None, &[run]);
     for (state, ending) in states.chunks_exact(lines).zip(endings) {
         copy_state(ending.state, state);
     }

@@ -187,7 +187,8 @@ impl<'a> GeneralPath<'a> {
             }
             _ => &[joint, body, tail.ending(last_lens)][..],
         };
-        plan.run(states, start, &runs[usize::from(joints.is_empty())..], Some((output, indices)));
+        plan.run(states, start, &runs[usize::from(joints.is_empty())..]);
+        output.outlined_put_rising(&indices[..count], states, lines);
     }
 
     /// Hashes messages of one length through the kernels' [entry point](crate::kernel::OneBlockFn) for a
@@ -214,7 +215,7 @@ impl<'a> GeneralPath<'a> {
             let kernel = plan.kernel(left);
             let count = if left < kernel.lanes() { left } else { left - left % kernel.lanes() };
             let digest = kernel.one_block.expect("every kernel of a sponge has this entry point");
-            digest(&messages[done..][..count], &padding, (output, &indices[done..][..count]));
+            digest(&messages[done..][..count], &padding, &indices[done..][..count], output);
             done += count;
         }
         true

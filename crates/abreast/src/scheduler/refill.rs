@@ -140,7 +140,7 @@ fn refill(plan: Plan, min_turn_len: usize, mut waiting: List<Job<'_>>) {
         let len = live.rows.iter().fold(limit, |len, row| len.min(row.len()));
         let runs = &[Run::new(&live.rows, len)];
         let states = &mut live.states[..live.rows.len() * lines];
-        kernel.run(states, &Work { runs, ..Work::default() }, None);
+        kernel.run(states, &Work { runs, ..Work::default() });
 
         for lane in (0..live.len()).rev() {
             live.rows[lane] = &live.rows[lane][len..];

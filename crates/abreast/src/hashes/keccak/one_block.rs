@@ -7,7 +7,8 @@ use abreast_lanes::{Includes, Rows, StagingRoom, Vector, align_stack_for, inline
 
 use super::outlined_permute;
 use crate::framing::{MAX_BLOCK_LEN, copy_short};
-use crate::kernel::{Outlet, words};
+use crate::kernel::words;
+use crate::output::Output;
 
 /// The most lanes that a kernel of Keccak has.
 const LANES: usize = 8;
@@ -15,7 +16,8 @@ const LANES: usize = 8;
 pub fn digest<V: Vector<Word = u64>, I: Includes<V::Isa>>(
     messages: &[&[u8]],
     padding: &[u8; MAX_BLOCK_LEN],
-    (output, places): Outlet<'_, '_>,
+    places: &[usize],
+    output: &mut Output<'_>,
 ) {
     const { assert!(V::LANES <= LANES) };
     let isa = I::detect().expect("an engine offers only kernels that the CPU supports");
