@@ -145,10 +145,10 @@ fn schedule(
         output,
         &|index| messages.get(index).len(),
         &|first, mut output| {
-            let start = || prefix.cloned().unwrap_or_else(|| Hasher::new(engine));
-            let stream = |place| (start(), messages.get(first + place));
+            let start = |_| prefix.cloned().unwrap_or_else(|| Hasher::new(engine));
+            let message = |place| messages.get(first + place);
             batch().digest(messages, first, &mut output, &|places, output| {
-                digest_as_streams(engine, places, &stream, output);
+                digest_as_streams(engine, places, (&start, &message), output);
             });
         },
     );

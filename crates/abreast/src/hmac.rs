@@ -103,9 +103,10 @@ impl Keyed {
         let mut inner =
             Wiped::<u8, { most(0, WINDOW * size_of::<Line>()) }>::new(output.count() * len);
         let mut between = Output { bytes: &mut inner, stride: len, digest_len: len };
-        let stream = |place| (self.inner_hasher(engine, place), message.get(first + place));
+        let start = |place| self.inner_hasher(engine, place);
+        let bytes = |place| message.get(first + place);
         engine.batch(self.inner(), done).digest(message, first, &mut between, &|places, output| {
-            digest_as_streams(engine, places, &stream, output);
+            digest_as_streams(engine, places, (&start, &bytes), output);
         });
         engine.batch(self.outer(), done).digest_fixed(FixedLen { data: &inner, len }, &mut output);
     }

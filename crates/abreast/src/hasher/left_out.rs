@@ -16,8 +16,9 @@ use crate::tree::TreeRules;
 /// Enough streams to fill the lanes. Without a heap, each has kilobytes of tree on the stack.
 const STREAM_WINDOW: usize = most(MAX_LANES, 2);
 
-/// For a message's place, gives a hasher to carry on from and the message.
-type Stream<'a, 'm> = &'a dyn Fn(usize) -> (Hasher, &'m [u8]);
+/// For a message's place, these give a hasher to carry on from and the message. One function that
+/// returned both would copy each hasher twice more.
+type Stream<'a, 'm> = (&'a dyn Fn(usize) -> Hasher, &'a dyn Fn(usize) -> &'m [u8]);
 
 /// This code is reached only through the families that need it, so that a program that names none
 /// of them does not link it.
@@ -65,10 +66,10 @@ fn one(engine: Engine, end: &mut Line, message: &[u8]) {
     *end = hasher.memory.state()[0];
 }
 
-fn many(places: &[usize], stream: Stream<'_, '_>, output: &mut Output<'_>) {
+fn many(places: &[usize], (start, message): Stream<'_, '_>, output: &mut Output<'_>) {
     for places in places.chunks(STREAM_WINDOW) {
-        let (mut hashers, messages): (List<_, STREAM_WINDOW>, List<_>) =
-            places.iter().map(|&place| stream(place)).unzip();
+        let mut hashers: List<_, STREAM_WINDOW> = places.iter().copied().map(start).collect();
+        let messages = places.iter().copied().map(message);
         update_all(&mut hashers.iter_mut().zip(messages).collect::<List<_>>());
         end_all(&mut hashers.iter_mut().collect::<List<_>>());
         for (&place, hasher) in places.iter().zip(&hashers) {
