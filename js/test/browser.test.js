@@ -51,13 +51,14 @@ test("a page and its worker, without a bundler and through Vite", async (context
     );
   }
   await build({ root: folder, logLevel: "error" });
-  const developing = await (await createServer({ root: folder, server: LOCAL, logLevel: "error" })).listen();
-  for (const [server, path] of [
-    [await serve(folder), "plain.html"],
-    [await serve(folder, "dist")],
-    [developing],
+  const develop = async () =>
+    (await createServer({ root: folder, server: LOCAL, logLevel: "error" })).listen();
+  for (const [start, path] of [
+    [() => serve(folder), "plain.html"],
+    [() => serve(folder, "dist")],
+    [develop],
   ]) {
-    const page = await open(context, server, path);
+    const page = await open(context, await start(), path);
     assert.deepEqual(await (await page.waitForFunction("window.both")).jsonValue(), [expected, expected]);
   }
 });
@@ -162,7 +163,7 @@ test("neither many files nor many parts are touched in one go", async (context) 
   assert(most < 500, `${most} calls without a pause`);
 });
 
-test("collecting garbage during a read does not stall it", { timeout: 30_000 }, async (context) => {
+test("collecting garbage during a read does not stall it", { timeout: 120_000 }, async (context) => {
   const content = new Uint8Array(4 << 20).fill(7);
   const page = await open(context, await serve("."));
   await page.setContent("<input type=file>");

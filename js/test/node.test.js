@@ -193,9 +193,12 @@ test("a long call reports, lets other work run, and can be stopped", async () =>
   );
   assert.deepEqual(reports.at(-1), [3e8, 3e8]);
 
-  const control = new AbortController();
-  const stopped = hashMany("md5", messages, { signal: control.signal, onProgress: () => control.abort() });
-  await assert.rejects(stopped, { name: "AbortError" });
+  const [control, seen] = [new AbortController(), []];
+  const onProgress = (done) => (seen.push(done), control.abort());
+  await assert.rejects(hashMany("sha512", messages, { signal: control.signal, onProgress }), {
+    name: "AbortError",
+  });
+  assert(seen.length === 1 && seen[0] < 3e8, `it went on to ${seen.at(-1)}`);
   await assert.rejects(etag(new Blob([]), { signal: control.signal }), { name: "AbortError" });
 });
 
