@@ -95,7 +95,7 @@ impl Keyed {
     pub fn authenticate(
         &self,
         engine: Engine,
-        message: &dyn Layout,
+        messages: &dyn Layout,
         first: usize,
         mut output: Output<'_>,
     ) {
@@ -104,10 +104,15 @@ impl Keyed {
             Wiped::<u8, { most(0, WINDOW * size_of::<Line>()) }>::new(output.count() * len);
         let mut between = Output { bytes: &mut inner, stride: len, digest_len: len };
         let start = |place| self.inner_hasher(engine, place);
-        let bytes = |place| message.get(first + place);
-        engine.batch(self.inner(), done).digest(message, first, &mut between, &|places, output| {
-            digest_as_streams(engine, places, (&start, &bytes), output);
-        });
+        let message = |place| messages.get(first + place);
+        engine.batch(self.inner(), done).digest(
+            messages,
+            first,
+            &mut between,
+            &|places, output| {
+                digest_as_streams(engine, places, (&start, &message), output);
+            },
+        );
         engine.batch(self.outer(), done).digest_fixed(FixedLen { data: &inner, len }, &mut output);
     }
 }

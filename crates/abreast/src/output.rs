@@ -40,7 +40,7 @@ impl<'a> Output<'a> {
     /// [`put_all`](Self::put_all) for places in rising order, which are often neighbours.
     #[inline(never)]
     pub fn outlined_put_rising(&mut self, places: &[usize], states: &[Line], lines: usize) {
-        debug_assert!(places.is_sorted());
+        debug_assert!(places.is_sorted_by(|a, b| a < b) && states.len() == places.len() * lines);
         let (first, count) = (places[0], places.len());
         match self.stride {
             _ if self.stride != self.digest_len || places[count - 1] - first >= count => {

@@ -17,14 +17,14 @@ use crate::tree::TreeRules;
 const STREAM_WINDOW: usize = most(MAX_LANES, 2);
 
 /// For a message's place, these give a hasher to carry on from and the message. One function that
-/// returned both would copy each hasher twice more.
-type Stream<'a, 'm> = (&'a dyn Fn(usize) -> Hasher, &'a dyn Fn(usize) -> &'m [u8]);
+/// returned both would copy each hasher, of hundreds of bytes, twice more.
+type Streams<'a, 'm> = (&'a dyn Fn(usize) -> Hasher, &'a dyn Fn(usize) -> &'m [u8]);
 
 /// This code is reached only through the families that need it, so that a program that names none
 /// of them does not link it.
 pub(crate) struct AsStreams {
     one: fn(Engine, &mut Line, &[u8]),
-    many: fn(&[usize], Stream<'_, '_>, &mut Output<'_>),
+    many: fn(&[usize], Streams<'_, '_>, &mut Output<'_>),
     pub(super) update_one: fn(&mut Hasher, &[u8]),
     pub(super) take_up_to_last_chunks: fn(Engine, &TreeRules, &mut [Piece<'_, '_>]),
     pub(super) end_trees: fn(Engine, &TreeRules, &mut [&mut Hasher]),
@@ -51,11 +51,11 @@ pub(super) fn hash_as_stream(engine: Engine, end: &mut Line, message: &[u8]) {
 pub(crate) fn digest_as_streams(
     engine: Engine,
     places: &[usize],
-    stream: Stream<'_, '_>,
+    streams: Streams<'_, '_>,
     output: &mut Output<'_>,
 ) {
     if !places.is_empty() {
-        (as_streams(engine).many)(places, stream, output);
+        (as_streams(engine).many)(places, streams, output);
     }
 }
 
@@ -66,7 +66,7 @@ fn one(engine: Engine, end: &mut Line, message: &[u8]) {
     *end = hasher.memory.state()[0];
 }
 
-fn many(places: &[usize], (start, message): Stream<'_, '_>, output: &mut Output<'_>) {
+fn many(places: &[usize], (start, message): Streams<'_, '_>, output: &mut Output<'_>) {
     for places in places.chunks(STREAM_WINDOW) {
         let mut hashers: List<_, STREAM_WINDOW> = places.iter().copied().map(start).collect();
         let messages = places.iter().copied().map(message);
