@@ -152,7 +152,7 @@ impl Chain {
             (ArrayVec::<_, MAX_LANES>::new(), Wiped::<Line, MAX_LANES>::default());
         let (mut chosen, len, mut frame) = (None, output.digest_len, None);
         while let count @ 1.. = live.len() + waiting.len() {
-            let usual = self.later.plan().kernel(count).lanes();
+            let usual = self.later.loop_plan().kernel(count).lanes();
             chosen.take_if(|(lanes, _)| *lanes != usual);
             let (_, (kernel, iterate)) = *chosen
                 .get_or_insert_with(|| (usual, self.later.iterating_kernel(self.loops, count)));

@@ -260,6 +260,18 @@ impl Engine {
         self.fixed_plan()
     }
 
+    /// The plan for chains and PBKDF2.
+    pub(crate) fn loop_plan(self) -> Plan {
+        #[cfg(feature = "std")]
+        if let Some(table) = self.choices().together.loop_table()
+            && self.timing
+            && self.kernel.is_none()
+        {
+            return Plan::Fastest(table, self.family.kernels);
+        }
+        self.plan()
+    }
+
     #[inline]
     fn fixed_plan(self) -> Plan {
         let all = self.family.kernels;
@@ -272,7 +284,7 @@ impl Engine {
         loops: Option<&Loops>,
         live: usize,
     ) -> (&'static Kernel, Option<IterateFn>) {
-        let mut kernel = self.plan().kernel(live);
+        let mut kernel = self.loop_plan().kernel(live);
         let Some(loops) = loops else { return (kernel, None) };
         if !kernel.can_iterate && self.kernel.is_none() {
             kernel = fastest_that_iterates(self.kernels(), live).unwrap_or(kernel);

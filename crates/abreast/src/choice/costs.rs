@@ -143,6 +143,19 @@ pub(super) fn choose(expected: &[Cost], measured: &[Cost], cpu: Cpu) -> [Cost; M
     choices
 }
 
+/// The `measured` costs as they are in a loop for chains. That spares vector lanes the transposes which
+/// a trial includes, and the SHA instructions have none to be spared. The gain is SHA-1's on Zen 3.
+#[cfg(feature = "std")]
+pub(super) fn in_loops(mut measured: Costs) -> Costs {
+    const GAIN: f32 = 1.15;
+    for Cost { kernel, time } in &mut measured {
+        if kernel.can_iterate && kernel.lanes() > 1 && !kernel.uses_sha_instructions() {
+            *time /= GAIN;
+        }
+    }
+    measured
+}
+
 /// The kernel that is expected to be the fastest among those with a loop for chains.
 pub(crate) fn fastest_that_iterates(
     kernels: impl Iterator<Item = &'static Kernel>,

@@ -179,6 +179,21 @@ fn only_a_large_gain_on_long_messages_is_worth_the_short_entry_point() {
 
 #[cfg(x86)]
 #[test]
+fn only_a_large_gain_on_long_messages_takes_loops_from_vector_lanes() {
+    let expected = expected_on(Algorithm::Sha1, (Backend::Avx2, true), Cpu::Other);
+    let vector = fastest(&expected, MAX_LANES).unwrap();
+    let sha = *expected.iter().find(|cost| cost.kernel.name() == "sha-x3").unwrap();
+    for (gain, choices) in [(1.1, ["sha-x3", "avx2"]), (1.2, ["sha-x3", "sha-x3"])] {
+        let measured =
+            Costs::from_iter([vector, Cost { time: vector.time * 3.0 / 8.0 / gain, ..sha }]);
+        let for_all =
+            |costs: Costs| choose(&expected, &costs, Cpu::Other)[MAX_LANES - 1].kernel.name();
+        assert_eq!([measured.clone(), super::costs::in_loops(measured)].map(for_all), choices);
+    }
+}
+
+#[cfg(x86)]
+#[test]
 fn a_slow_moment_does_not_cost_zen5_its_second_vector() {
     for algorithm in [Algorithm::Sha1, Algorithm::Sha256, Algorithm::Sha512] {
         let expected = expected_on(algorithm, (Backend::Avx512, true), Cpu::Zen5);

@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicUsize, Ordering};
 use once_cell::race::OnceBox;
 
 use super::cache::Table;
-use super::costs::{choose, expected_costs, plausible};
+use super::costs::{choose, expected_costs, in_loops, plausible};
 use super::trials::{Clock, Trials, with_system_clock};
 use crate::kernel::{Cpu, Kernel};
 
@@ -28,6 +28,7 @@ pub(crate) struct Timing {
 /// ones are never freed, because a batch on another thread may still be using them.
 struct Outcome {
     table: Table,
+    loop_table: Table,
     trials: Trials,
     next: OnceBox<Self>,
 }
@@ -50,6 +51,12 @@ impl Timing {
     #[inline]
     pub fn table(&self) -> Option<&Table> {
         self.latest().map(|outcome| &outcome.table)
+    }
+
+    /// The same for chains and PBKDF2.
+    #[inline]
+    pub fn loop_table(&self) -> Option<&Table> {
+        self.latest().map(|outcome| &outcome.loop_table)
     }
 
     #[cfg(test)]
@@ -100,10 +107,12 @@ impl Timing {
         trials.add_series(clock);
         let measured = trials.measured();
         if !measured.is_empty() {
-            let table = Table::new();
+            let (table, loop_table) = (Table::new(), Table::new());
             table.fill(all, &choose(&expected, &measured, cpu));
+            loop_table.fill(all, &choose(&expected, &in_loops(measured), cpu));
             // If another thread got there first, its outcome is as good.
-            let _ = place.set(Box::new(Outcome { table, trials, next: OnceBox::new() }));
+            let _ =
+                place.set(Box::new(Outcome { table, loop_table, trials, next: OnceBox::new() }));
         }
     }
 }
