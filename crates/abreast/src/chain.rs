@@ -7,6 +7,7 @@ use abreast_lanes::secret::Wiped;
 use arrayvec::ArrayVec;
 
 use crate::batch::digest_all;
+use crate::choice::Purpose;
 use crate::framing::copy_short;
 use crate::kernel::{Chains, DigestFrame, Loops, MAX_LANES};
 use crate::list::{List, most};
@@ -152,7 +153,7 @@ impl Chain {
             (ArrayVec::<_, MAX_LANES>::new(), Wiped::<Line, MAX_LANES>::default());
         let (mut chosen, len, mut frame) = (None, output.digest_len, None);
         while let count @ 1.. = live.len() + waiting.len() {
-            let usual = self.later.loop_plan().kernel(count).lanes();
+            let usual = self.later.plan_for(Purpose::Loops).kernel(count).lanes();
             chosen.take_if(|(lanes, _)| *lanes != usual);
             let (_, (kernel, iterate)) = *chosen
                 .get_or_insert_with(|| (usual, self.later.iterating_kernel(self.loops, count)));

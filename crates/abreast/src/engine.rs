@@ -11,7 +11,7 @@ use core::{fmt, ptr};
 
 use abreast_lanes::Line;
 
-use crate::choice::{Choices, Plan, fastest_that_iterates};
+use crate::choice::{Choices, Plan, Purpose, fastest_that_iterates};
 use crate::framing::Framing;
 use crate::hashes::Family;
 use crate::kernel::{IterateFn, Kernel, Loops};
@@ -241,7 +241,7 @@ impl Engine {
         if self.timing {
             let (timing, all) = (&self.choices().alone, self.family.kernels);
             timing.expect_work(len, all, self.kernels());
-            if let Some(table) = timing.table() {
+            if let Some(table) = timing.table(Purpose::Messages) {
                 return Plan::Fastest(table, all).kernel(1);
             }
         }
@@ -250,26 +250,19 @@ impl Engine {
 
     #[inline]
     pub(crate) fn plan(self) -> Plan {
+        self.plan_for(Purpose::Messages)
+    }
+
+    #[inline]
+    pub(crate) fn plan_for(self, _purpose: Purpose) -> Plan {
         if let Some(kernel) = self.kernel {
             return Plan::Only(kernel);
         }
         #[cfg(feature = "std")]
-        if let Some(table) = self.choices().together.table().filter(|_| self.timing) {
+        if let Some(table) = self.choices().together.table(_purpose).filter(|_| self.timing) {
             return Plan::Fastest(table, self.family.kernels);
         }
         self.fixed_plan()
-    }
-
-    /// The plan for chains and PBKDF2.
-    pub(crate) fn loop_plan(self) -> Plan {
-        #[cfg(feature = "std")]
-        if let Some(table) = self.choices().together.loop_table()
-            && self.timing
-            && self.kernel.is_none()
-        {
-            return Plan::Fastest(table, self.family.kernels);
-        }
-        self.plan()
     }
 
     #[inline]
@@ -284,7 +277,7 @@ impl Engine {
         loops: Option<&Loops>,
         live: usize,
     ) -> (&'static Kernel, Option<IterateFn>) {
-        let mut kernel = self.loop_plan().kernel(live);
+        let mut kernel = self.plan_for(Purpose::Loops).kernel(live);
         let Some(loops) = loops else { return (kernel, None) };
         if !kernel.can_iterate && self.kernel.is_none() {
             kernel = fastest_that_iterates(self.kernels(), live).unwrap_or(kernel);

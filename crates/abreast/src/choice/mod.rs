@@ -17,4 +17,4 @@ mod trials;
 
 pub(crate) use cache::{ChoiceCache, Choices};
 pub(crate) use costs::{MAX_KERNELS, fastest_that_iterates};
-pub(crate) use plan::Plan;
+pub(crate) use plan::{Plan, Purpose};

@@ -6,6 +6,14 @@ use crate::kernel::{Kernel, Line, MAX_LANES, MAX_RUNS, Run, Work};
 /// Roughly the nanoseconds that hashing one short message takes besides its blocks.
 const TIME_OF_A_CALL: f32 = 40.0;
 
+/// What a plan is for. Timing may find another kernel best for each.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Messages,
+    /// Chains and PBKDF2.
+    Loops,
+}
+
 /// The choice of kernel for every number of live messages.
 #[derive(Clone, Copy)]
 pub(crate) enum Plan {

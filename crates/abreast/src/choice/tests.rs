@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::costs::{Cost, Costs, choose, expected_costs, fastest, plausible};
+use super::plan::Purpose;
 use super::timing::{SERIES_AT_KIB, Timing};
 use super::trials::{SAMPLES, with_system_clock};
 use crate::hashes::Family;
@@ -21,7 +22,9 @@ fn choices_by_clock(distort: impl Fn(u64) -> u64) -> Option<[&'static str; 3]> {
     CALLS.set(0);
     timing.add_series(FAMILY.kernels, FAMILY.kernels.iter(), &clock);
     assert!(CALLS.get() <= 2 * 3 * SAMPLES, "two calls a sample for each plausible kernel");
-    timing.table().map(|table| [1, 8, 64].map(|live| table.kernel(FAMILY.kernels, live).name()))
+    timing
+        .table(Purpose::Messages)
+        .map(|table| [1, 8, 64].map(|live| table.kernel(FAMILY.kernels, live).name()))
 }
 
 #[test]

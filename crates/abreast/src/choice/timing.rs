@@ -7,6 +7,7 @@ use once_cell::race::OnceBox;
 
 use super::cache::Table;
 use super::costs::{choose, expected_costs, in_loops, plausible};
+use super::plan::Purpose;
 use super::trials::{Clock, Trials, with_system_clock};
 use crate::kernel::{Cpu, Kernel};
 
@@ -49,14 +50,11 @@ impl Timing {
 
     /// The choices after the latest series of trials, if there has been one.
     #[inline]
-    pub fn table(&self) -> Option<&Table> {
-        self.latest().map(|outcome| &outcome.table)
-    }
-
-    /// The same for chains and PBKDF2.
-    #[inline]
-    pub fn loop_table(&self) -> Option<&Table> {
-        self.latest().map(|outcome| &outcome.loop_table)
+    pub fn table(&self, purpose: Purpose) -> Option<&Table> {
+        self.latest().map(|outcome| match purpose {
+            Purpose::Messages => &outcome.table,
+            Purpose::Loops => &outcome.loop_table,
+        })
     }
 
     #[cfg(test)]
